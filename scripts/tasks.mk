@@ -23,6 +23,14 @@ test:
 	@$(build) unit
 	@$(build) e2e
 
+# What is too slow for CI, or needs large downloads. Each is run even if an earlier one fails.
+HEAVY_TESTS := test-vm challenges
+.PHONY: test-all test-heavy
+test-all:
+	@$(MAKE) --no-print-directory --keep-going test escape test-heavy
+test-heavy:
+	@$(MAKE) --no-print-directory --keep-going $(HEAVY_TESTS)
+
 .PHONY: test-vm
 test-vm:
 	@$(call setup,build run test vm)
