@@ -11,7 +11,9 @@ piston:
   name: c
   aliases: [gcc]
 compile:
-  command: [/usr/bin/gcc, -std=gnu17, -O2, -DONLINE_JUDGE, -pipe, -fno-use-linker-plugin,
+  # A heap that grows 4 MiB at a time spares the compiler system calls, which are dear in gVisor.
+  command: [/usr/bin/env, GLIBC_TUNABLES=glibc.malloc.top_pad=0x400000,
+            /usr/bin/gcc, -std=gnu17, -O2, -DONLINE_JUDGE, -fno-use-linker-plugin,
             -fuse-ld=gold, -fmax-errors=20, -iquote, ., -o, /build/program, "{options}",
             -x, c, "{sources}", -lm]
   options: [-O0, -O1, -O2, -O3, -Os, -g, -w, -Wall, -Wextra, -Wpedantic, -pedantic, -Wshadow,

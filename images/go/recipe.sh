@@ -12,6 +12,17 @@ configure() {
     ln -sf /tmp/go-trim.txt "$root/opt/stockade/cache/trim.txt"
 }
 
+# Lists where the cache holds each package, for the compiler and the linker alone. Only the linker
+# may see the internal ones.
+finish() {
+    inside XDG_CONFIG_HOME=/opt/stockade/config GOCACHE=/opt/stockade/cache CGO_ENABLED=0 \
+        GODEBUG=goindex=0 go list -gcflags=all=-dwarf=false -export \
+        -f '{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}' std \
+        >"$root/opt/stockade/link.cfg"
+    grep -vE '^packagefile ([^=]*/)?(internal|vendor)[/=]' "$root/opt/stockade/link.cfg" \
+        >"$root/opt/stockade/compile.cfg"
+}
+
 version() {
     inside sed -n '1s/^go//p' /usr/lib/go/VERSION
 }

@@ -11,9 +11,11 @@ piston:
   name: rust
   aliases: [rs]
 compile:
-  command: [/usr/bin/rustc, --edition=2021, -O, --crate-name=program, --crate-type=bin,
+  # A heap that grows 4 MiB at a time spares the compiler system calls, which are dear in gVisor.
+  command: [/usr/bin/env, GLIBC_TUNABLES=glibc.malloc.top_pad=0x400000,
+            /usr/bin/rustc, --edition=2021, -O, --crate-name=program, --crate-type=bin,
             -Ccodegen-units=1, -Cstrip=symbols, -Clink-arg=-fno-use-linker-plugin,
-            -o, /build/program, "{options}", "{entry}"]
+            -Clink-arg=-fuse-ld=gold, -o, /build/program, "{options}", "{entry}"]
   options: [-Coverflow-checks=on, -Cdebug-assertions=on, -Awarnings, -Dwarnings]
   artifact: /build/program
   cpu_ms: 30000

@@ -87,6 +87,19 @@ func main() { var n int64; fmt.Scan(&n); fmt.Println(big.NewInt(n), helper(), ut
     assert output(api, "go", from_windows(source), files, stdin="5") == "5 é 7\n"
 
 
+@pytest.mark.parametrize("imports, statement, verdict, text", [
+    ('"runtime"', "_, f, n, _ := runtime.Caller(0); fmt.Print(f, n)", "ok", "/build/main.go3"),
+    ('"runtime/debug"', "b, _ := debug.ReadBuildInfo(); fmt.Print(b.Path)", "ok", "program"),
+    ('_ "internal/abi"', "fmt.Print()", "compile_error", "internal package internal/abi"),
+    ('"os"', "fmt.Print()", "compile_error", '# program\n./main.go:2:16: "os" imported and not'),
+])
+def test_go_treats_one_file_as_go_build_does(api, imports, statement, verdict, text):
+    source = f'package main\nimport ("fmt"; {imports})\nfunc main() {{ {statement} }}\n'
+    result = run(api, "go", source)
+    assert result["verdict"] == verdict, result
+    assert text in result["compile"]["output"] or text == result["tests"][0]["stdout"]["text"]
+
+
 def test_rust_finds_its_modules_whatever_the_entry_is_called(api):
     source = 'mod util;\nfn main() { println!("{}", std::thread::spawn(util::k).join().unwrap()); }'
     files = {"my answer.rs": from_windows(source), "util.rs": "pub fn k() -> i32 { 7 }"}
