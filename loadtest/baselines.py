@@ -5,13 +5,35 @@ They run only the benchmarks' own programs, and have no limits, queue or HTTP to
 
 import json
 import subprocess
-import time
+import uuid
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from rig import IMAGES, require
+from rig import CORES, IMAGES, Json, require, seconds_for
 
 PATH = "/usr/local/bin:/usr/bin:/bin"
+NOT_PRECOMPILED = "#ifdef STOCKADE_PRECOMPILED\n#error the precompiled header was used\n#endif\n"
+# Go may use the image's filled cache, whose keys depend on these settings.
+GO_BUILD = ("echo $EPOCHSECONDS >/tmp/go-trim.txt && HOME=/tmp CGO_ENABLED=0 GODEBUG=goindex=0 "
+            "GOCACHE=/opt/stockade/cache XDG_CONFIG_HOME=/opt/stockade/config "
+            "go build -gcflags=all=-dwarf=false")
+
+
+def in_turn(build: str, start: str = "/tmp/program") -> list[str]:
+    return ["/usr/bin/bash", "-c", f"{build} && exec {start}"]
+
+
+# The source's name, and what compiles and runs it.
+PLAIN = {
+    "c": ("main.c", in_turn("gcc -O2 -o /tmp/program main.c")),
+    "cpp": ("main.cpp", in_turn("g++ -O2 -o /tmp/program main.cpp")),
+    "rust": ("main.rs", in_turn("rustc -O -o /tmp/program main.rs")),
+    "go": ("main.go", in_turn(f"{GO_BUILD} -o /tmp/program main.go")),
+    "java": ("Main.java", in_turn("javac -d /tmp Main.java", "java -cp /tmp Main")),
+    "python": ("main.py", ["/usr/bin/python3", "main.py"]),
+    "javascript": ("main.js", ["/usr/bin/node", "main.js"]),
+}
 
 
 def require_output(command: Sequence[str], stdin: str, expected: str) -> None:
@@ -32,22 +54,50 @@ def bubblewrap(language: str, folder: Path) -> list[str]:
             *hidden, "--bind", str(folder), "/job", "--chdir", "/job"]
 
 
-def cold_runsc_seconds(language: str, bundle: Path, words: Sequence[str], expected: str) -> float:
-    """Times one `runsc run` with the worker's own flags. bundle must not exist yet."""
-    bundle.mkdir()
-    (bundle / "config.json").write_text(json.dumps({
+def write_source(body: Json, folder: Path) -> list[str]:
+    """Makes folder, and returns the words that compile and run the job's source there."""
+    name, words = PLAIN[body["language"]]
+    folder.mkdir(parents=True)
+    (folder / name).write_text(body["source"] + NOT_PRECOMPILED * (body["language"] == "cpp"))
+    return words
+
+
+@dataclass
+class Run:
+    """A command that is ready to run a job's first test."""
+
+    command: list[str]
+    body: Json
+
+    def __call__(self) -> None:
+        test = self.body["tests"][0]
+        require_output(self.command, test["stdin"], test["expected"])
+
+
+def in_bubblewrap(body: Json, folder: Path) -> Run:
+    return Run([*bubblewrap(body["language"], folder), *write_source(body, folder)], body)
+
+
+def in_runsc(body: Json, folder: Path) -> Run:
+    """A bare `runsc run` on the image's folder."""
+    words = write_source(body, folder / "job")
+    (folder / "config.json").write_text(json.dumps({
         "ociVersion": "1.0.2",
-        "root": {"path": str(IMAGES / language / "rootfs"), "readonly": True},
-        "process": {"args": words, "cwd": "/", "env": [f"PATH={PATH}"],
+        "root": {"path": str(IMAGES / body["language"] / "rootfs"), "readonly": True},
+        "process": {"args": words, "cwd": "/job", "env": [f"PATH={PATH}"],
                     "user": {"uid": 1002, "gid": 1002}},
-        "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"}],
+        "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
+                   {"destination": "/tmp", "type": "tmpfs", "source": "tmpfs"},
+                   {"destination": "/job", "type": "bind", "source": str(folder / "job")}],
         "linux": {"namespaces": [{"type": kind}
                                  for kind in ("pid", "network", "ipc", "uts", "mount")]},
     }))
     # In a mount namespace of its own, runsc can leave no mount on the host.
-    command = ["unshare", "--mount", "runsc", "--root", str(bundle / "state"), "--platform=systrap",
-               "--overlay2=none", "--network=none", "--ignore-cgroups", "run", "--bundle",
-               str(bundle), f"{bundle.parent.name}-{bundle.name}"]
-    started = time.perf_counter()
-    require_output(command, "", expected)
-    return time.perf_counter() - started
+    return Run(["unshare", "--mount", "runsc", "--root", str(folder / "state"),
+                "--platform=systrap", "--overlay2=none", "--network=none", "--ignore-cgroups",
+                "run", "--bundle", str(folder), uuid.uuid4().hex[:12]], body)
+
+
+def runs_per_second(runs: Sequence[Run]) -> float:
+    """One at a time on each core."""
+    return len(runs) / seconds_for(Run.__call__, runs, CORES)

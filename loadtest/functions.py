@@ -80,7 +80,7 @@ def measure_language(language: str, quick: bool) -> Iterator[Figure]:
     yield Figure(f"{language}: Stockade, {count} jobs at once", ours, "tests/s")
     yield Figure(f"{language}: Stockade, one job alone", alone, "tests/s")
     yield Figure(f"{language}: bubblewrap, a process on each core", theirs, "tests/s")
-    yield Figure(f"{language}: {count} jobs / bubblewrap", ratios(ours, theirs), "x", at_least=25)
+    yield Figure(f"{language}: {count} jobs / bubblewrap", ratios(ours, theirs), "x", at_least=50)
     yield Figure(f"{language}: one job / bubblewrap", ratios(alone, theirs), "x")
 
 

@@ -85,6 +85,16 @@ def run_accepted(api: Api, body: Json) -> Json:
     return result
 
 
+def jobs_per_second(api: Api, bodies: Sequence[Json], at_once: int) -> float:
+    return len(bodies) / seconds_for(lambda body: run_accepted(api, body), bodies, at_once)
+
+
+def busy_seconds() -> float:
+    """The whole machine's CPU time so far, less this client's own."""
+    user, nice, system, _, _, irq, soft_irq = map(int, read("/proc/stat").split()[1:8])
+    return (user + nice + system + irq + soft_irq) / os.sysconf("SC_CLK_TCK") - time.process_time()
+
+
 def seconds_for(work: Callable[[Item], object], items: Sequence[Item], at_once: int = 1) -> float:
     with ThreadPoolExecutor(at_once) as pool:
         started = time.perf_counter()

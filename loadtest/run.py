@@ -14,12 +14,17 @@ import compiled
 import fairness
 import functions
 import idle
+import interpreted
 import latency
+import native
+import overhead
 import recovery
+import singles
 from rig import CORES, WrongResult
 
 BENCHMARKS = {module.__name__: module for module in (
-    compiled, latency, idle, recovery, functions, fairness, cached_examples, classroom)}
+    compiled, interpreted, functions, latency, singles, native, overhead, idle, recovery,
+    fairness, cached_examples, classroom)}
 
 
 def run(name: str, quick: bool) -> bool:

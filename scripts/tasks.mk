@@ -70,7 +70,7 @@ docs-settings: $(BUILD)/stockade
 
 # ONLY="NAME..." picks among the benchmarks, and QUICK=1 runs their small sizes.
 .PHONY: bench bench-public bench-classroom
-bench: BENCHMARKS := compiled latency idle recovery functions
+bench: BENCHMARKS := compiled interpreted functions latency singles native overhead idle recovery
 bench-public: BENCHMARKS := fairness cached_examples
 bench-classroom: BENCHMARKS := classroom
 bench bench-public bench-classroom:
