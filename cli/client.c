@@ -137,12 +137,6 @@ void client_catch_interrupts(struct client *client)
     }
 }
 
-int client_interrupt(const struct client *client)
-{
-    (void)client;
-    return caught_signal;
-}
-
 static size_t receive_cb(char *bytes, size_t size, size_t count, void *context)
 {
     struct buffer *answer = context;

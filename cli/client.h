@@ -60,7 +60,5 @@ void client_abandon(struct client *client); /* Drops every started call. */
 /* From now on SIGINT, SIGTERM and SIGHUP make the call under way, or the next one, return -EINTR.
  * A second signal ends the process. */
 void client_catch_interrupts(struct client *client);
-/* The signal that was caught, or 0. */
-int client_interrupt(const struct client *client);
 
 #endif

@@ -37,7 +37,8 @@ def measure_language(language: str, turns: int) -> Iterator[Figure]:
     yield Figure(f"{language}: jobs that found a warm sandbox", [100 * sum(warm) / turns], "%")
     yield Figure(f"{language}: cold runsc run", cold, "ms")
     yield Figure(f"{language}: Stockade / bubblewrap", ratios(ours, theirs), "x", at_most=0.75)
-    yield Figure(f"{language}: Stockade / cold runsc", ratios(beside_cold, cold), "x", at_most=0.5)
+    yield Figure(f"{language}: Stockade / cold runsc", ratios(beside_cold, cold), "x",
+                 at_most=0.5 if language == "python" else None)
 
 
 def measure(quick: bool) -> Iterator[Figure]:

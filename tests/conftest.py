@@ -20,6 +20,17 @@ def module_stack():
     made.close()
 
 
+@pytest.fixture
+def start_worker(module_stack):
+    """Starts workers of one slot on the file's stack, and stops them after the test."""
+    def start(settings=None, **options):
+        return module_stack.worker({"queue.lease_ms": 120_000, **(settings or {})}, slots=1,
+                                   **options)
+    yield start
+    for worker in module_stack.workers:
+        worker.stop()
+
+
 @pytest.fixture(scope="session")
 def api():
     """An admin's view of one whole stack with every language. Leave its settings alone."""

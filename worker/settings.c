@@ -28,6 +28,11 @@ const struct setting worker_settings[] = {
      .help = "How long a pass may last once it has settled a test. The rest are requeued."},
     {"worker.drain_ms", SETTING_NUMBER, "2000", .max = 3600000,
      .help = "How long running passes get to end after SIGTERM, before they are handed back."},
+    {"worker.notice_url", SETTING_TEXT, NULL,
+     .help = "EC2's metadata service, as http://IPV4_ADDRESS[:PORT]. A spot interruption or a "
+             "scale-in then drains the worker. Empty is off."},
+    {"worker.notice_poll_ms", SETTING_NUMBER, "5000", .min = 100, .max = 60000,
+     .help = "The pause between looks at worker.notice_url."},
     {"worker.blob_cache_mb", SETTING_NUMBER, "2048", .max = 1 << 24,
      .help = "Stored test data to keep on disk. Data in use is kept even above this."},
     {0},

@@ -7,6 +7,7 @@
 #include "core/daemon.h"
 #include "core/hash.h"
 #include "core/log.h"
+#include "worker/notice.h"
 #include "worker/pass.h"
 #include "worker/tier.h"
 
@@ -30,6 +31,7 @@ struct worker {
 
     enum { WORKER_RUNNING, WORKER_DRAINING, WORKER_HANDING_BACK } state;
     struct event *stop_timer;
+    struct notice_watch *notices;
 };
 
 static struct slot *find_slot(const struct worker *worker, const struct lease *lease)
@@ -138,6 +140,14 @@ static void signal_cb(void *arg)
     wait_to_stop(worker, config_number(worker->config, "worker.drain_ms"));
 }
 
+static void notice_cb(const char *kind, void *arg)
+{
+    const struct worker *worker = arg;
+    log_fields(LOG_WARNING, "notice", json_pack("{ss}", "kind", kind));
+    if (worker->state == WORKER_RUNNING)
+        signal_cb(arg);
+}
+
 static void describe(struct worker *worker)
 {
     const struct images *images = host_images(worker->host);
@@ -168,7 +178,9 @@ static int start(struct worker *worker, struct error *err)
     };
     const struct config *config = worker->config;
     struct event_base *base = daemon_base(worker->daemon);
-    int result = host_open(&worker->host, base, config, err);
+    int result = notice_watch_new(&worker->notices, base, config, notice_cb, worker, err);
+    if (result == 0)
+        result = host_open(&worker->host, base, config, err);
     if (result < 0)
         return result;
     describe(worker);
@@ -203,6 +215,7 @@ static void clear_up(struct worker *worker)
     pool_free(worker->services.pool);
     if (worker->stop_timer)
         event_free(worker->stop_timer);
+    notice_watch_free(worker->notices);
     host_close(worker->host);
     daemon_free(worker->daemon);
     free(worker->slots);

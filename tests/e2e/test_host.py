@@ -22,16 +22,6 @@ def api(module_stack):
     return module_stack.broker()
 
 
-@pytest.fixture
-def start_worker(module_stack):
-    def start(settings=None, **options):
-        return module_stack.worker({"queue.lease_ms": 120_000, **(settings or {})}, slots=1,
-                                   **options)
-    yield start
-    for worker in module_stack.workers:
-        worker.stop()
-
-
 def script(path, body):
     path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)

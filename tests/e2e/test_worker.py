@@ -41,16 +41,6 @@ def api(module_stack):
     return module_stack.broker()
 
 
-@pytest.fixture
-def start_worker(module_stack):
-    def start(settings=None, **options):
-        return module_stack.worker({"queue.lease_ms": 120_000, **(settings or {})}, slots=1,
-                                   **options)
-    yield start
-    for worker in module_stack.workers:
-        worker.stop()
-
-
 def test_cancelling_frees_the_slot_and_logs_hold_no_text_of_a_job(api, start_worker):
     worker = start_worker()
     ready = worker.wait_event("ready")
