@@ -24,12 +24,21 @@ test:
 	@$(build) e2e
 
 # What is too slow for CI, or needs large downloads. Each is run even if an earlier one fails.
-HEAVY_TESTS := test-vm challenges
+HEAVY_TESTS := test-upgrade test-vm challenges
 .PHONY: test-all test-heavy
 test-all:
 	@$(MAKE) --no-print-directory --keep-going test escape test-heavy
 test-heavy:
 	@$(MAKE) --no-print-directory --keep-going $(HEAVY_TESTS)
+
+RELEASES ?= /var/cache/stockade/releases
+.PHONY: test-upgrade
+test-upgrade:
+	@$(call setup,build run test)
+	@$(build) all
+	@images/build.sh python
+	@scripts/releases.sh $(RELEASES)
+	@RELEASES=$(RELEASES) $(PYTHON) -m pytest tests/heavy/test_upgrade.py
 
 .PHONY: test-vm
 test-vm:

@@ -186,6 +186,7 @@ class Stack:
         self.redis_url = f"unix://{self.socket}"
         self.redis = redis.Redis(unix_socket_path=str(self.socket))
         self.settings = {}  # Given to every role that starts from now on.
+        self.binary = STOCKADE  # Likewise.
         self.processes = []
         self.workers = []
         self._admin_key = None
@@ -210,7 +211,7 @@ class Stack:
         return self.redis_process
 
     def role(self, name, settings, *options, ready=True, env=None):
-        process = self.spawn(name, [STOCKADE, name, "--redis", self.redis_url, *options,
+        process = self.spawn(name, [self.binary, name, "--redis", self.redis_url, *options,
                                     *as_options({**self.settings, **(settings or {})})], env)
         if ready:
             process.wait_event("ready")
