@@ -16,6 +16,8 @@ source "$recipes/lib/host.sh"
 source "$recipes/lib/store.sh"
 # shellcheck source=images/lib/layer.sh
 source "$recipes/lib/layer.sh"
+# shellcheck source=images/lib/erofs.sh
+source "$recipes/lib/erofs.sh"
 # shellcheck source=images/lib/image.sh
 source "$recipes/lib/image.sh"
 

@@ -7,7 +7,7 @@ declare -A groups=(
     [build]="gcc libc6-dev make pkg-config python3 libevent-dev libhiredis-dev libmsgpack-dev
              libseccomp-dev libssl-dev libjansson-dev libyaml-dev libarchive-dev
              libcurl4-openssl-dev libjwt-dev libhttp-parser-dev"
-    [run]="redis-server mmdebstrap debian-archive-keyring ca-certificates"
+    [run]="redis-server mmdebstrap erofs-utils debian-archive-keyring ca-certificates"
     [test]="libcmocka-dev python3-pytest python3-pytest-xdist python3-redis python3-msgpack
             python3-yaml python3-jwt python3-cryptography openssl procps iproute2 chromium
             chromium-driver python3-selenium prometheus

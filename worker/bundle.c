@@ -18,15 +18,22 @@ static json_t *scratch(const char *path, uint32_t size_mb)
                      "options", "nosuid", "nodev", "noatime", json_sprintf("size=%um", size_mb));
 }
 
+static json_t *read_only(const char *path, const char *source)
+{
+    return json_pack("{ss ss ss s[ssss]}", "destination", path, "type", "bind", "source", source,
+                     "options", "bind", "ro", "nosuid", "nodev");
+}
+
 static json_t *mounts(const struct manifest_boot *boot, const char *guest_folder)
 {
     json_t *proc =
         json_pack("{ss ss ss}", "destination", "/proc", "type", "proc", "source", "proc");
-    json_t *guest = json_pack("{ss ss ss s[ssss]}", "destination", "/stockade", "type", "bind",
-                              "source", guest_folder, "options", "bind", "ro", "nosuid", "nodev");
-    return json_pack("[oo ooooo]", proc, guest, scratch("/job", boot->job_mb),
-                     scratch("/build", boot->build_mb), scratch("/work", boot->work_mb),
-                     scratch("/tmp", boot->tmp_mb), scratch("/dev/shm", boot->shm_mb));
+    json_t *list = json_pack("[o ooooo]", proc, scratch("/job", boot->job_mb),
+                             scratch("/build", boot->build_mb), scratch("/work", boot->work_mb),
+                             scratch("/tmp", boot->tmp_mb), scratch("/dev/shm", boot->shm_mb));
+    if (guest_folder && json_array_append_new(list, read_only("/stockade", guest_folder)) < 0)
+        json_decrefp(&list);
+    return list;
 }
 
 static json_t *guest_process(void)

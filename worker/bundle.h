@@ -4,7 +4,8 @@
 #include "core/json.h"
 #include "worker/manifest.h"
 
-/* Pure: the OCI config.json for a sandbox. The caller owns it. NULL if a path is not UTF-8. */
+/* Pure: the OCI config.json for a sandbox. The caller owns it. NULL if a path is not UTF-8.
+ * guest_folder is mounted, unless it is NULL. */
 json_t *bundle_spec(const struct manifest_boot *boot, const char *guest_folder);
 
 #endif

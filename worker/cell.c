@@ -111,7 +111,7 @@ static void child_check(long result, const char *what)
 }
 
 /* The worker may have threads, so this allocates nothing and takes no lock. */
-static _Noreturn void child_main(char *const *command, const int stdio[STDIO_COUNT],
+static _Noreturn void child_main(const struct cell_plan *plan, const int stdio[STDIO_COUNT],
                                  const int doors[CGROUP_CONTROLLERS])
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
@@ -128,6 +128,7 @@ static _Noreturn void child_main(char *const *command, const int stdio[STDIO_COU
             child_check(write(doors[i], "0", 1), "join a cgroup");
     }
     closefrom(STDIO_COUNT);
+    child_check(open(plan->guest, O_RDONLY), "open the guest");
 
     unsigned long plain = MS_NOSUID | MS_NODEV | MS_NOEXEC;
     child_check(chdir("/"), "change folder");
@@ -139,12 +140,15 @@ static _Noreturn void child_main(char *const *command, const int stdio[STDIO_COU
     int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
     (void)!write(score, "500", 3);
 
-    execve(command[0], command, (char *[]){"PATH=/usr/sbin:/usr/bin:/sbin:/bin", NULL});
+    /* The runtime's launcher only boots and waits, so collecting its garbage would be waste.
+     * gVisor's kernel does not inherit this. */
+    execve(plan->command[0], plan->command,
+           (char *[]){"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "GOGC=off", NULL});
     child_check(-1, "start the sandbox's runtime");
     _exit(1);
 }
 
-static int fork_into_namespaces(struct cell *cell, char *const *command,
+static int fork_into_namespaces(struct cell *cell, const struct cell_plan *plan,
                                 const int stdio[STDIO_COUNT], const int doors[CGROUP_CONTROLLERS])
 {
     /* No handler of the worker's may run in the child. */
@@ -154,7 +158,7 @@ static int fork_into_namespaces(struct cell *cell, char *const *command,
     long pid = syscall(SYS_clone, CLONE_NEWPID | CLONE_NEWNS | CLONE_PIDFD | SIGCHLD, NULL,
                        &cell->pidfd, NULL, NULL);
     if (pid == 0)
-        child_main(command, stdio, doors);
+        child_main(plan, stdio, doors);
     int result = pid < 0 ? -errno : 0;
     sigprocmask(SIG_SETMASK, &before, NULL);
     cell->pid = (pid_t)MAX(pid, 0);
@@ -176,7 +180,7 @@ static int make_pipes(int own[STDIO_COUNT], int childs[STDIO_COUNT], struct erro
     return 0;
 }
 
-static int start(struct cell *cell, char *const *command, struct cell_pipes *pipes,
+static int start(struct cell *cell, const struct cell_plan *plan, struct cell_pipes *pipes,
                  struct error *err)
 {
     int own[STDIO_COUNT] = {-1, -1, -1}, childs[STDIO_COUNT] = {-1, -1, -1};
@@ -184,7 +188,7 @@ static int start(struct cell *cell, char *const *command, struct cell_pipes *pip
     int result = cgroup_open_doors(&cell->group, doors, err);
     if (result == 0)
         result = make_pipes(own, childs, err);
-    if (result == 0 && (result = fork_into_namespaces(cell, command, childs, doors)) < 0)
+    if (result == 0 && (result = fork_into_namespaces(cell, plan, childs, doors)) < 0)
         error_system(err, -result, "cannot start a process in new namespaces");
     for (size_t i = 0; i < CGROUP_CONTROLLERS; i++)
         file_close(&doors[i]);
@@ -215,7 +219,7 @@ int cell_new(struct cell **out, struct cells *cells, const struct cell_plan *pla
         result = cgroup_set_memory(&cell->group, plan->memory_bytes, err);
     if (result == 0) {
         set_weight(cell, plan->urgent);
-        result = start(cell, plan->command, pipes, err);
+        result = start(cell, plan, pipes, err);
     }
     if (result < 0) {
         cgroup_remove(&cell->group);

@@ -21,6 +21,7 @@ struct cells {
 struct cell_plan {
     const char *name; /* Of its cgroup. */
     char *const *command;
+    const char *guest; /* The file that the command gets as descriptor 3. */
     uint32_t tasks;
     uint64_t memory_bytes;
     bool urgent;

@@ -101,14 +101,15 @@ static int install_guest(const char *source, const char *folder, struct error *e
     return file_write_fd(fd, path, buffer_span(&program), err);
 }
 
-static int prepare(struct host *host, struct launcher *launcher, const char *guest_folder,
+static int prepare(struct host *host, struct tier_plan *plan, const char *guest_folder,
                    struct error *err)
 {
-    const struct manifest_boot *boot = &launcher->boot;
-    launcher->folder = arena_format(&host->arena, "%s.%s.%s", guest_folder, boot->tier->name,
-                                    boot->image->language.id);
-    int result = file_make_folders(launcher->folder, 0700, err);
-    return result < 0 ? result : boot->tier->prepare(boot, launcher->folder, guest_folder, err);
+    const struct manifest_boot *boot = &plan->boot;
+    plan->guest_folder = guest_folder;
+    plan->folder = arena_format(&host->arena, "%s.%s.%s", guest_folder, boot->tier->name,
+                                boot->image->language.id);
+    int result = file_make_folders(plan->folder, 0700, err);
+    return result < 0 ? result : boot->tier->prepare(plan, err);
 }
 
 /* The self-check always has the real guest. */
@@ -116,16 +117,17 @@ static int add_tier(struct host *host, const struct tier *tier, const struct con
                     const char *real_guest, const char *guest, struct error *err)
 {
     struct launcher launcher = {.cells = &host->cells,
-                                .boot = manifest_boot(&host->images.items[0], tier),
+                                .plan.boot = manifest_boot(&host->images.items[0], tier),
                                 .timeout_ms = config_number(config, "worker.boot_timeout_ms")};
-    int result = tier->locate(config, &host->arena, &launcher.runtime, err);
+    int result = tier->locate(config, &host->arena, &launcher.plan.runtime, err);
     if (result == 0)
-        result = prepare(host, &launcher, real_guest, err);
+        result = prepare(host, &launcher.plan, real_guest, err);
     if (result == 0)
         result = selfcheck_run(&launcher, err);
     for (size_t i = 0; result == 0 && i < host->images.count; i++) {
-        launcher.boot = manifest_boot(&host->images.items[i], tier);
-        result = prepare(host, &launcher, guest, err);
+        launcher.plan.foreign_guest = guest != real_guest;
+        launcher.plan.boot = manifest_boot(&host->images.items[i], tier);
+        result = prepare(host, &launcher.plan, guest, err);
         host->launchers[host->launcher_count++] = launcher;
     }
     return result;
@@ -222,7 +224,7 @@ const char *host_cgroup(const struct host *host)
 
 const char *host_runtime(const struct host *host)
 {
-    return host->launchers[0].runtime.version;
+    return host->launchers[0].plan.runtime.version;
 }
 
 int host_cgroup_version(const struct host *host)

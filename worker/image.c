@@ -41,6 +41,8 @@ static int read_image(const char *folder, const char *id, struct arena *arena, s
     if (!rootfs)
         return error_system(err, errno, "cannot open its rootfs");
     image->rootfs = arena_string(arena, rootfs);
+    AUTO_FREE char *erofs = realpath(arena_format(arena, "%s/rootfs.erofs", folder), NULL);
+    image->erofs = arena_string(arena, erofs);
     return read_record(folder, arena, image, err);
 }
 

@@ -12,6 +12,7 @@ struct image {
     const char *digest;  /* "sha256:..." */
     const char *version; /* Of the compiler or runtime. */
     const char *rootfs;  /* An absolute path without links. */
+    const char *erofs;   /* The same files, packed; or NULL. */
 };
 
 struct images {

@@ -107,7 +107,7 @@ static void boot_failed(struct shelf *shelf, const char *why, bool lasting)
     struct pool *pool = shelf->pool;
     struct error err;
     error_set(&err, EIO, "a sandbox for %s did not boot: %s",
-              shelf->launcher->boot.image->language.id, why);
+              shelf->launcher->plan.boot.image->language.id, why);
     if (!pool->troubled)
         log_message(LOG_WARNING, "boot_failed", "%s", err.text);
     shelf->failing = true;
@@ -316,7 +316,8 @@ struct pool_ticket *pool_take(struct pool *pool, const struct manifest_boot *boo
 {
     /* The rest of a boot manifest follows from its image and tier. */
     struct shelf *shelf = pool->shelves;
-    while (shelf->launcher->boot.image != boot->image || shelf->launcher->boot.tier != boot->tier) {
+    while (shelf->launcher->plan.boot.image != boot->image ||
+           shelf->launcher->plan.boot.tier != boot->tier) {
         shelf++;
         assert(shelf < pool->shelves + pool->shelf_count);
     }

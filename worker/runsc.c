@@ -57,23 +57,28 @@ static int locate(const struct config *config, struct arena *arena, struct tier_
     return result;
 }
 
-static int prepare(const struct manifest_boot *boot, const char *folder, const char *guest_folder,
-                   struct error *err)
+static int prepare(const struct tier_plan *plan, struct error *err)
 {
-    AUTO_JSON json_t *spec = bundle_spec(boot, guest_folder);
+    const struct manifest_boot *boot = &plan->boot;
+    AUTO_JSON json_t *spec = bundle_spec(boot, plan->foreign_guest ? plan->guest_folder : NULL);
+    if (spec && boot->image->erofs)
+        json_object_set_new(spec, "annotations",
+                            json_pack("{ss ss}", "dev.gvisor.spec.rootfs.type", "erofs",
+                                      "dev.gvisor.spec.rootfs.source", boot->image->erofs));
     if (!spec)
         return error_set(err, EILSEQ, "the paths of the images and the data folder must be UTF-8");
-    AUTO_FREE char *path = memory_format("%s/config.json", folder);
+    AUTO_FREE char *path = memory_format("%s/config.json", plan->folder);
     if (json_dump_file(spec, path, JSON_INDENT(2)) < 0)
         return error_system(err, errno, "cannot write %s", path);
     return 0;
 }
 
-/* The worker owns the cgroup, so runsc must leave it alone. `run` stays in the foreground. */
-static char **command(const char *program, const char *folder, const char *id, struct arena *arena)
+/* The worker owns the cgroup, so runsc must leave it alone. `run` stays in the foreground. A
+ * mount from the host needs a gofer process, so our own guest is started from its descriptor. */
+static char **command(const struct tier_plan *plan, const char *id, struct arena *arena)
 {
     const char *words[] = {
-        program,
+        plan->runtime.program,
         "--root",
         TIER_STATE_FOLDER,
         "--platform=systrap",
@@ -81,8 +86,9 @@ static char **command(const char *program, const char *folder, const char *id, s
         "--network=none",
         "--ignore-cgroups",
         "run",
+        plan->foreign_guest ? "--exec-fd=-1" : "--exec-fd=3",
         "--bundle",
-        folder,
+        plan->folder,
         id,
     };
     char **list = arena_new(arena, COUNT_OF(words) + 1, sizeof(*list));

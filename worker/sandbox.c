@@ -365,9 +365,9 @@ int sandbox_new(struct sandbox **out, const struct launcher *launcher, bool urge
     const char *name = arena_format(&arena, "sandbox-%" PRIu64, ++launcher->cells->made);
     struct cell_plan plan = {
         .name = name,
-        .command =
-            launcher->boot.tier->command(launcher->runtime.program, launcher->folder, name, &arena),
-        .tasks = launcher->boot.host_tasks,
+        .command = launcher->plan.boot.tier->command(&launcher->plan, name, &arena),
+        .guest = arena_format(&arena, "%s/guest", launcher->plan.guest_folder),
+        .tasks = launcher->plan.boot.host_tasks,
         .memory_bytes = METER_IDLE_BYTES,
         .urgent = urgent,
         .died = died_cb,

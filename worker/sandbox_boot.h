@@ -9,9 +9,7 @@
 /* How to boot one kind of sandbox. */
 struct launcher {
     struct cells *cells;
-    struct manifest_boot boot;
-    struct tier_runtime runtime;
-    const char *folder; /* What the tier prepared. */
+    struct tier_plan plan;
     uint64_t timeout_ms;
 };
 

@@ -1,5 +1,6 @@
 /* A kind of sandbox. A tier only says how to start one: its process gets a cgroup, namespaces and
- * pipes from worker/cell.c, and must run the guest with those pipes as its stdin and stdout. */
+ * pipes from worker/cell.c, and must run the guest with those pipes as its stdin and stdout. The
+ * guest's program is its descriptor 3. */
 #ifndef STOCKADE_WORKER_TIER_H
 #define STOCKADE_WORKER_TIER_H
 
@@ -14,16 +15,24 @@ struct tier_runtime {
     const char *version; /* For people. */
 };
 
+/* One kind of sandbox, as this worker starts it. */
+struct tier_plan {
+    struct manifest_boot boot;
+    struct tier_runtime runtime;
+    const char *folder;       /* For what the tier prepares. */
+    const char *guest_folder; /* Holds `guest`. */
+    bool foreign_guest;       /* It is the setting worker.guest, and may need to have a path. */
+};
+
 struct tier {
     const char *name;
     /* Finds the tier's program and checks its version. */
     int (*locate)(const struct config *config, struct arena *arena, struct tier_runtime *runtime,
                   struct error *err);
-    /* Writes into folder what all sandboxes of this kind share. guest_folder holds `guest`. */
-    int (*prepare)(const struct manifest_boot *boot, const char *folder, const char *guest_folder,
-                   struct error *err);
+    /* Writes what all sandboxes of this kind share. */
+    int (*prepare)(const struct tier_plan *plan, struct error *err);
     /* The words that start one, ending with NULL. id is never used again. */
-    char **(*command)(const char *program, const char *folder, const char *id, struct arena *arena);
+    char **(*command)(const struct tier_plan *plan, const char *id, struct arena *arena);
 };
 
 extern const struct tier *const tiers[]; /* The default comes first. Ends with NULL. */

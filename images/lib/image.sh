@@ -42,4 +42,5 @@ image_build() {
     digest=$(layer_seal "$layer" | cat - "$work/language.yaml" | sha256sum | cut -d ' ' -f 1)
     printf '{"format":1,"digest":"sha256:%s","version":"%s"}\n' "$digest" "$number" \
         >"$work/image.json"
+    erofs_pack "$work"
 }

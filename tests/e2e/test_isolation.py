@@ -48,7 +48,7 @@ print(json.dumps({
                  if outcome(lambda: open(f"{folder}/new", "x")) == "done"],
     "guest": [outcome(action) for action in (
         lambda: os.kill(1, signal.SIGSTOP), lambda: open("/proc/1/mem"),
-        lambda: open("/proc/1/fd/1", "w"), lambda: open("/stockade/guest"))],
+        lambda: open("/proc/1/fd/1", "w"), lambda: open("/proc/1/exe"))],
     "filtered": [outcome(action) for action in (
         lambda: os.chroot("/"), lambda: os.unshare(os.CLONE_NEWUSER),
         lambda: call(libc.ptrace(0, 0, 0, 0)), lambda: socket.socket(socket.AF_NETLINK, 3))],

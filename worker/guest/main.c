@@ -109,10 +109,18 @@ static void obey(struct guest *guest, const struct frame *frame)
         say_ready(guest);
 }
 
+/* A static glibc looks for its own folder at start-up, and aborts where /proc/self/exe is no path,
+ * as when gVisor starts a program from a descriptor. This is its answer for "unknown". */
+const char *origin_unknown(void) __asm__("_dl_get_origin");
+const char *origin_unknown(void)
+{
+    return (const char *)MAP_FAILED;
+}
+
 int main(void)
 {
     /* Anywhere else it would kill every process that it can, and empty /tmp. */
-    if (getpid() != 1 || access("/stockade/guest", F_OK) < 0) {
+    if (getpid() != 1 || access("/stockade", F_OK) < 0) {
         fputs("stockade-guest runs only inside a sandbox. Use `stockade worker`.\n", stderr);
         return 2;
     }
