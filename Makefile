@@ -83,5 +83,5 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(LIBRARY)
 clean:
 	rm -rf $(BUILD)
 
-include scripts/tasks.mk
+include scripts/tasks.mk scripts/package.mk
 -include $(OBJECTS:.o=.d) $(GUEST_OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(BUILD)/cli/main.d

@@ -7,6 +7,7 @@ enum { HELP_COLUMN = 4, MAX_SHOWN_CHARACTERS = 4096 };
 
 static const struct command_option options[] = {
     {"markdown", .help = "Print the defaults, as the tables of the manual."},
+    {"template", .help = "Print a settings file that has every default, commented out."},
     {0},
 };
 
@@ -78,6 +79,16 @@ static void print_row(const struct config *defaults, const struct setting *setti
     printf("%s |\n", buffer_text(&row));
 }
 
+static void print_commented(const struct config *defaults, const struct setting *setting)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    add_help(&text, setting);
+    buffer_add_text(&text, " (");
+    add_range(&text, setting);
+    const char *value = config_as_text(defaults, setting->name);
+    printf("\n## %s)\n#%s: \"%s\"\n", buffer_text(&text), setting->name, value);
+}
+
 static int run(const struct invocation *call)
 {
     const char *prefix = call->operands.count ? call->operands.items[0] : "";
@@ -90,6 +101,8 @@ static int run(const struct invocation *call)
             continue;
         if (command_option(call, "markdown"))
             print_row(defaults, &settings[i], previous);
+        else if (command_option(call, "template"))
+            print_commented(defaults, &settings[i]);
         else
             print_setting(call->config, &settings[i]);
         previous = settings[i].name;

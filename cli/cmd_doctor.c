@@ -119,7 +119,7 @@ static void check_images(struct doctor *doctor)
     const struct language *builtins = language_builtins(&arena, &count);
     for (size_t i = 0; i < count && !*config_list(doctor->config, "worker.languages"); i++) {
         if (!images_find(&images, builtins[i].id))
-            report(doctor, NOTE, "images", "%s is not built. Run: sudo images/build.sh %s",
+            report(doctor, NOTE, "images", "%s is not built. Run: sudo stockade image build %s",
                    builtins[i].id, builtins[i].id);
     }
     images_free(&images);

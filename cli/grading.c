@@ -293,7 +293,7 @@ static bool need(struct needs *needs, const char *language)
     return true;
 }
 
-#define NO_IMAGE "the image for %s is not built; as root, run: images/build.sh %s"
+#define NO_IMAGE "the image for %s is not built; as root, run: stockade image build %s"
 
 /* Returns how many submissions are left to run. */
 static size_t need_all(struct needs *needs, struct submissions *submissions)

@@ -16,6 +16,8 @@ source "$recipes/lib/host.sh"
 source "$recipes/lib/store.sh"
 # shellcheck source=images/lib/layer.sh
 source "$recipes/lib/layer.sh"
+# shellcheck source=images/lib/digest.sh
+source "$recipes/lib/digest.sh"
 # shellcheck source=images/lib/erofs.sh
 source "$recipes/lib/erofs.sh"
 # shellcheck source=images/lib/image.sh
@@ -45,7 +47,7 @@ build_one() {
 
 build_all() {
     local id name
-    host_require_root "$@"
+    host_require_root
     for id in "$@"; do
         for name in $(recipe_chain "$id"); do
             layer_is_built "$name" || host_require_tools "$name"
@@ -58,9 +60,10 @@ build_all() {
     store_prune
 }
 
-# The worker looks for `images` beside its executable.
+# The worker looks for `images` beside its executable. An installed one has that link already.
 link_store() {
     local build=${recipes%/*}/build
+    [[ ${recipes##*/} == images ]] || return 0
     [[ $store != "$(realpath -m "$build/images")" ]] || return 0
     if [[ ! -d $build ]]; then
         mkdir -p "$build"

@@ -67,7 +67,7 @@ untyped="$broken|^tests/|^examples/|/probes/"
 strictly=(--noEmit --strict --allowJs --checkJs --skipLibCheck --target es2023 --baseUrl "$tools")
 
 check clang-format '\.(c|h|cpp)$' "$broken" clang-format --dry-run --Werror
-check shellcheck '\.sh$|^\.ci/run$' "$broken" shellcheck --external-sources
+check shellcheck '\.sh$|^\.ci/run$|^deploy/package/p(ostinst|rerm|ostrm)$' "$broken" shellcheck --external-sources
 check flake8 '\.py$' "$broken" flake8
 check mypy '\.py$' "$untyped" python_types
 check luacheck '\.lua$' '/lib/' lua

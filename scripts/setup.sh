@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that a task needs. It does nothing where they are all there.
-# usage: setup.sh build|run|test|lint|bench|fuzz|vm...
+# usage: setup.sh build|run|test|lint|bench|fuzz|vm|deb|oci...
 set -euo pipefail
 
 declare -A groups=(
@@ -16,7 +16,9 @@ declare -A groups=(
             checkstyle default-jdk-headless"
     [bench]="bubblewrap wrk"
     [fuzz]="clang libclang-rt-14-dev"
-    [vm]="qemu-system-x86 busybox-static cpio"
+    [vm]="qemu-system-x86 busybox-static cpio e2fsprogs"
+    [deb]="dpkg-dev"
+    [oci]="umoci runc"
 )
 oldest_runsc=20240729
 

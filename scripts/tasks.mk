@@ -24,7 +24,7 @@ test:
 	@$(build) e2e
 
 # What is too slow for CI, or needs large downloads. Each is run even if an earlier one fails.
-HEAVY_TESTS := test-upgrade test-vm challenges
+HEAVY_TESTS := test-install test-upgrade test-vm challenges
 .PHONY: test-all test-heavy
 test-all:
 	@$(MAKE) --no-print-directory --keep-going test escape test-heavy

@@ -84,11 +84,12 @@ static int load(struct images *images, const char *root, const char *const *want
 
     for (; result == 0 && *wanted; wanted++) {
         if (!images_find(images, *wanted))
-            result = error_set(err, EINVAL, "%s has no image for %s. Run: sudo images/build.sh %s",
-                               root, *wanted, *wanted);
+            result =
+                error_set(err, EINVAL, "%s has no image for %s. Run: sudo stockade image build %s",
+                          root, *wanted, *wanted);
     }
     if (result == 0 && images->count == 0)
-        result = error_set(err, ENOENT, "%s holds no images. Run: sudo make images", root);
+        result = error_set(err, ENOENT, "%s holds no images. Run: sudo stockade image build", root);
     return result;
 }
 

@@ -2,13 +2,13 @@
 # What a build needs from the machine that it runs on.
 
 host_require_root() {
-    ((EUID == 0)) || die "building images needs root. Run: sudo images/build.sh $*"
+    ((EUID == 0)) || die "building images needs root. Run the same command with sudo"
 }
 
 host_require_tools() (
     command -v mmdebstrap >/dev/null ||
         die "mmdebstrap is missing. On Debian, run: sudo apt-get install mmdebstrap." \
-            "Elsewhere, build on a Debian machine and copy $store with 'rsync -aH'."
+            "Elsewhere, build on a Debian machine and use 'stockade image export' and 'import'."
     recipe_load "$1"
     [[ ! -f $recipe_dir/package-lock.json ]] || command -v npm >/dev/null ||
         die "the $1 image needs npm. On Debian, run: sudo apt-get install npm"

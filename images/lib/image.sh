@@ -39,8 +39,8 @@ image_build() {
         die "the version function of $id printed ${number@Q}, not a version such as 1.2.3"
     cat "$recipes/$id/language.yaml" >"$work/language.yaml"
     image_list_packages "$layer" >"$work/packages.txt"
-    digest=$(layer_seal "$layer" | cat - "$work/language.yaml" | sha256sum | cut -d ' ' -f 1)
-    printf '{"format":1,"digest":"sha256:%s","version":"%s"}\n' "$digest" "$number" \
-        >"$work/image.json"
+    layer_seal "$layer" >/dev/null
+    digest=$(digest_of "$work")
+    printf '{"format":1,"digest":"%s","version":"%s"}\n' "$digest" "$number" >"$work/image.json"
     erofs_pack "$work"
 }

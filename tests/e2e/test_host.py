@@ -110,13 +110,19 @@ exec {shutil.which("runsc")} "$@" """)
     assert "the memory limit does not bite" in refusal(worker)
 
 
-def test_cached_files_neither_count_against_a_program_nor_give_it_room(api, start_worker, tmp_path):
+@pytest.mark.parametrize("packed", [False, True])
+def test_cached_files_neither_count_against_a_program_nor_give_it_room(api, start_worker, tmp_path,
+                                                                       packed):
     """The big file is new and flushed, so the sandbox is the first to cache it."""
     image = tmp_path / "python"
     subprocess.run(["cp", "-aH", IMAGES / "python", image], check=True)
-    with open(image / "rootfs" / "big", "wb") as big:
-        big.write(b"x" * (96 << 20))
-        os.fchmod(big.fileno(), 0o644)
+    (image / "rootfs" / "big").write_bytes(b"x" * (96 << 20))
+    (image / "rootfs" / "big").chmod(0o644)
+    (image / "rootfs.erofs").unlink()
+    if packed:
+        subprocess.run(["mkfs.erofs", "-E", "noinline_data", "rootfs.erofs", "rootfs"], cwd=image,
+                       check=True)
+    with open(image / ("rootfs.erofs" if packed else "rootfs/big"), "rb") as big:
         os.fsync(big.fileno())
         os.posix_fadvise(big.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     worker = start_worker({**NO_POOL, "worker.images": tmp_path})
@@ -134,8 +140,8 @@ with open("/big", "rb") as big:
 def test_a_worker_refuses_missing_and_damaged_images(start_worker, tmp_path):
     def refused(languages):
         return refusal(start_worker({"worker.images": tmp_path}, languages=languages, ready=False))
-    assert "make images" in refused("")
-    assert "images/build.sh python" in refused("python")
+    assert "stockade image build" in refused("")
+    assert "stockade image build python" in refused("python")
     (tmp_path / "python" / "rootfs").mkdir(parents=True)
     shutil.copy(IMAGES / "python" / "language.yaml", tmp_path / "python")
     (tmp_path / "python" / "image.json").write_text("{")
@@ -197,4 +203,4 @@ def test_doctor_says_how_to_mend_each_fault(stack, tmp_path):
                     "--set", f"worker.runsc={tmp_path}/none")
     runsc, images, redis = [line for line in done.stdout.splitlines() if line.startswith("FAULT")]
     assert done.returncode == 1
-    assert "setup.sh run" in runsc and "make images" in images and "noeviction" in redis
+    assert "setup.sh run" in runsc and "image build" in images and "noeviction" in redis
