@@ -18,6 +18,7 @@ static const struct codec_shape offer_shape = {"an offer", sizeof(struct offer),
 
 static const struct codec_field worker_fields[] = {
     {CODEC_FIELD(struct worker_view, tier, CODEC_TEXT)},
+    {CODEC_FIELD(struct worker_view, tiers, CODEC_TEXTS)},
     {CODEC_FIELD(struct worker_view, runtime, CODEC_TEXT)},
     {CODEC_FIELD(struct worker_view, slots, CODEC_U32)},
     {CODEC_FIELD(struct worker_view, offers, CODEC_ARRAY), .shape = &offer_shape,
@@ -30,10 +31,12 @@ const struct codec_shape worker_shape = {"a worker's description", sizeof(struct
 
 void fleet_add_offers(struct buffer *out, const struct worker_view *worker)
 {
-    for (size_t i = 0; i < worker->offer_count; i++) {
-        const struct offer *offer = &worker->offers[i];
-        buffer_format(out, "%s%s/%s %s/%s@%s", i ? " " : "", worker->tier, offer->language,
-                      worker->tier, offer->language, offer->image ? offer->image : "unknown");
+    struct texts tiers = worker->tiers.count ? worker->tiers : (struct texts){&worker->tier, 1};
+    for (size_t i = 0; i < tiers.count * worker->offer_count; i++) {
+        const struct offer *offer = &worker->offers[i % worker->offer_count];
+        const char *tier = tiers.items[i / worker->offer_count];
+        buffer_format(out, "%s%s/%s %s/%s@%s", i ? " " : "", tier, offer->language,
+                      tier, offer->language, offer->image ? offer->image : "unknown");
     }
 }
 

@@ -129,6 +129,7 @@ struct offer {
 
 struct worker_view {
     const char *id, *tier, *runtime;
+    struct texts tiers; /* All that it offers. Empty means tier alone. */
     uint32_t slots, busy;
     bool draining;
     const char *trouble; /* Why it claims nothing, or NULL. */

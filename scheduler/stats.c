@@ -60,15 +60,18 @@ static json_t *read_objects(const redisReply *texts)
     return objects;
 }
 
-/* Each language is offered once with its image, as TIER/LANGUAGE@IMAGE. */
+/* Each language is offered once in each tier with its image, as TIER/LANGUAGE@IMAGE. */
 static json_t *languages_json(const char *offers)
 {
     json_t *languages = json_array();
     for (const char *at = offers; at && (at = strchr(at, '/'));) {
         size_t len = strcspn(++at, "@ ");
-        if (at[len] == '@')
-            json_array_append_new(languages,
-                                  json_from_bytes((struct span){(const uint8_t *)at, len}));
+        if (at[len] != '@')
+            continue;
+        AUTO_JSON json_t *name = json_from_bytes((struct span){(const uint8_t *)at, len});
+        if (json_equal(name, json_array_get(languages, 0)))
+            break; /* The next tier begins. */
+        json_array_append(languages, name);
     }
     return languages;
 }

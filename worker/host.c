@@ -10,6 +10,7 @@
 #include "core/file.h"
 #include "core/hash.h"
 #include "core/log.h"
+#include "core/text.h"
 #include "worker/hierarchy.h"
 #include "worker/selfcheck.h"
 #include "worker/sweep.h"
@@ -27,6 +28,8 @@ struct host {
     struct cells cells;
     struct launcher *launchers;
     size_t launcher_count;
+    struct texts tiers;
+    const char *runtime;
 };
 
 static size_t count_cores(void)
@@ -133,6 +136,34 @@ static int add_tier(struct host *host, const struct tier *tier, const struct con
     return result;
 }
 
+static int choose_tiers(struct host *host, const char *const *names, struct error *err)
+{
+    size_t count = 0;
+    for (; names[count]; count++) {
+        if (!tier_find(names[count]))
+            return error_set(err, EINVAL, "worker.tiers: %s is not gvisor, container or microvm",
+                             names[count]);
+        if (text_find(names, count, names[count]) >= 0)
+            return error_set(err, EINVAL, "worker.tiers names %s twice", names[count]);
+    }
+    const char **items = arena_new(&host->arena, count, sizeof(*items));
+    for (size_t i = 0; i < count; i++)
+        items[i] = tier_find(names[i])->name;
+    host->tiers = (struct texts){items, count};
+    return count ? 0 : error_set(err, EINVAL, "worker.tiers is empty");
+}
+
+static const char *name_runtimes(struct host *host)
+{
+    if (host->tiers.count == 1)
+        return host->launchers[0].plan.runtime.version;
+    AUTO_BUFFER struct buffer text = {0};
+    for (size_t i = 0; i < host->tiers.count; i++)
+        buffer_format(&text, "%s%s: %s", i ? "; " : "", host->tiers.items[i],
+                      host->launchers[i * host->images.count].plan.runtime.version);
+    return arena_string(&host->arena, buffer_text(&text));
+}
+
 static int add_tiers(struct host *host, const struct config *config, struct error *err)
 {
     AUTO_FREE char *built = file_beside_executable("stockade-guest");
@@ -143,12 +174,16 @@ static int add_tiers(struct host *host, const struct config *config, struct erro
     if (result == 0 && *given)
         result = install_guest(given, guest, err);
 
-    size_t count = 0;
-    while (tiers[count])
-        count++;
+    size_t count = host->tiers.count;
     host->launchers = arena_new(&host->arena, count * host->images.count, sizeof(struct launcher));
-    for (size_t i = 0; result == 0 && i < count; i++)
-        result = add_tier(host, tiers[i], config, real_guest, guest, err);
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        const struct tier *tier = tier_find(host->tiers.items[i]);
+        result = add_tier(host, tier, config, real_guest, guest, err);
+        if (result < 0 && tier != tier_find(NULL))
+            return error_wrap(err, result, "the tier %s", tier->name);
+    }
+    if (result == 0)
+        host->runtime = name_runtimes(host);
     return result;
 }
 
@@ -165,7 +200,9 @@ int host_open(struct host **out, struct event_base *base, const struct config *c
     host->cells = (struct cells){
         base, &host->group, .cpu_percent = (uint32_t)config_number(config, "worker.cpu_percent")};
 
-    int result = lock_data_dir(host, config_text(config, "worker.data_dir"), err);
+    int result = choose_tiers(host, config_list(config, "worker.tiers"), err);
+    if (result == 0)
+        result = lock_data_dir(host, config_text(config, "worker.data_dir"), err);
     if (result == 0)
         result = sweep_recorded(host->data_dir, err);
     if (result == 0)
@@ -222,9 +259,14 @@ const char *host_cgroup(const struct host *host)
     return host->group.folders[CGROUP_MEMORY];
 }
 
+struct texts host_tiers(const struct host *host)
+{
+    return host->tiers;
+}
+
 const char *host_runtime(const struct host *host)
 {
-    return host->launchers[0].plan.runtime.version;
+    return host->runtime;
 }
 
 int host_cgroup_version(const struct host *host)

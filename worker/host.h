@@ -28,7 +28,9 @@ const char *host_data_dir(const struct host *host);
  * Its last part is the same in each hierarchy, and unique to this run of the worker. */
 const char *host_cgroup(const struct host *host);
 int host_cgroup_version(const struct host *host);
-const char *host_runtime(const struct host *host); /* The default tier's: "runsc 20240729". */
+struct texts host_tiers(const struct host *host); /* The names of those that it offers. */
+/* "runsc 20240729" with one tier. With more, "gvisor: runsc 20240729; container: ...". */
+const char *host_runtime(const struct host *host);
 
 /* For the pool: how to boot each image in each tier. They live as long as host. */
 const struct launcher *host_launchers(const struct host *host, size_t *count);

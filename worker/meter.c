@@ -56,12 +56,13 @@ int meter_start(struct meter *meter, const struct step_limits *limits, uint64_t 
 
     /* Cached files are left out of the sandbox's own use. The kernel drops them before it kills
      * anything, so they neither count against the program nor give it more room. */
-    uint64_t limit_bytes = meter_limit_bytes(memory.held, limits);
+    uint64_t limit_bytes = meter_limit_bytes(memory.held, limits) + meter->margin_mb * MIB;
     result = cgroup_set_memory(meter->group, limit_bytes, err);
     if (result < 0)
         return result;
     *meter = (struct meter){
         .group = meter->group,
+        .margin_mb = meter->margin_mb,
         .settling = meter->settling,
         .running = true,
         .own_bytes = memory.held,

@@ -28,6 +28,7 @@ uint64_t meter_limit_bytes(uint64_t own_bytes, const struct step_limits *limits)
 
 struct meter {
     const struct cgroup *group;
+    uint32_t margin_mb; /* The tier's. */
     struct settling settling;
     bool running, out_of_memory, counts_waiting;
     uint64_t own_bytes, limit_bytes, start_us, start_cpu_us, start_waited_us;

@@ -97,4 +97,4 @@ static char **command(const struct tier_plan *plan, const char *id, struct arena
     return list;
 }
 
-const struct tier runsc_tier = {"gvisor", locate, prepare, command};
+const struct tier runsc_tier = {"gvisor", locate, prepare, command, .shares_kernel = false};

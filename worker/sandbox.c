@@ -382,6 +382,7 @@ int sandbox_new(struct sandbox **out, const struct launcher *launcher, bool urge
     sandbox->arg = arg;
     sandbox->dialogue.readies_due = 1;
     sandbox->meter.group = cell_cgroup(sandbox->cell);
+    sandbox->meter.margin_mb = launcher->plan.boot.tier->margin_mb;
     sandbox->to_send = evbuffer_new();
     sandbox->inputs[STREAM_STDIN].queued = evbuffer_new();
     sandbox->inputs[STREAM_REQUEST].queued = evbuffer_new();
@@ -464,6 +465,7 @@ void sandbox_run(struct sandbox *sandbox, const struct step *step)
         .processes = step->limits.processes,
         .open_files = step->limits.open_files,
         .file_mb = step->limits.file_mb,
+        .bytes = meter_limit_bytes(0, &step->limits),
     };
     sandbox->limits = step->limits;
     sandbox->meter.usage = (struct sandbox_usage){0};

@@ -10,6 +10,7 @@ enum { LIMIT_MB = 8, WITHIN_MB = 2, BEYOND_MB = 128 };
 struct check {
     struct event_base *base;
     struct sandbox *sandbox;
+    uint32_t margin_mb;
     bool beyond; /* Which of the two steps runs. */
     int result;
     struct error *err;
@@ -45,7 +46,7 @@ static void exited_cb(const struct sandbox_exit *exit, void *arg)
              cpu_us == 0)
         finish(check, "the sandbox's cgroup counts no CPU time");
     else
-        probe(check, BEYOND_MB);
+        probe(check, BEYOND_MB + 2 * check->margin_mb);
 }
 
 static void failed_cb(enum sandbox_failure failure, const char *why, void *arg)
@@ -78,7 +79,7 @@ int selfcheck_run(const struct launcher *launcher, struct error *err)
         return error_set(err, ENOMEM, "cannot make an event loop");
     struct launcher own = *launcher;
     own.cells = &cells;
-    struct check check = {.base = cells.base, .err = err};
+    struct check check = {.base = cells.base, .margin_mb = launcher->plan.boot.tier->margin_mb, .err = err};
     check.result = sandbox_new(&check.sandbox, &own, true, news_cb, &check, err);
     if (check.result == 0) {
         check.result = error_set(err, ETIMEDOUT, "the sandbox hung at its memory limit");

@@ -1,5 +1,7 @@
 #include "worker/stage.h"
 
+#include "worker/tier.h"
+
 #include "core/log.h"
 
 enum { COMPILE_OUTPUT_KB = 16 * 1024, COMPILE_EXCERPT_BYTES = 64 * 1024 };
@@ -75,6 +77,8 @@ int stage_new(struct stage **out, const struct stage_plan *plan, const struct st
     struct manifest manifest;
     int result = manifest_derive(&manifest, plan->image, plan->job->tier, plan->job->kind,
                                  plan->limits, err);
+    if (result == 0)
+        result = tier_admit(manifest.boot.tier, plan->job->kind, plan->image->language.id, err);
     if (result == 0)
         result =
             language_check_options(&plan->image->language, plan->program->compiler_options, err);

@@ -13,6 +13,7 @@
 struct tier_runtime {
     const char *program; /* An absolute path. */
     const char *version; /* For people. */
+    const void *own;     /* Whatever else the tier found. */
 };
 
 /* One kind of sandbox, as this worker starts it. */
@@ -33,10 +34,15 @@ struct tier {
     int (*prepare)(const struct tier_plan *plan, struct error *err);
     /* The words that start one, ending with NULL. id is never used again. */
     char **(*command)(const struct tier_plan *plan, const char *id, struct arena *arena);
+    bool shares_kernel; /* With the host. */
+    uint32_t margin_mb; /* Added to the host's memory limit, where the guest has a tighter one. */
 };
 
 extern const struct tier *const tiers[]; /* The default comes first. Ends with NULL. */
 
 const struct tier *tier_find(const char *name); /* NULL finds the default. */
+/* Pure. -EACCES if the tier is too weak for such a caller's program, whatever a broker decided. */
+int tier_admit(const struct tier *tier, enum caller_kind kind, const char *language,
+               struct error *err);
 
 #endif

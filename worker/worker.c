@@ -9,7 +9,6 @@
 #include "core/log.h"
 #include "worker/notice.h"
 #include "worker/pass.h"
-#include "worker/tier.h"
 
 /* How long Redis gets to take the last evidence. After that the leases run out by themselves. */
 enum { HAND_BACK_MS = 10000, HURRIED_HAND_BACK_MS = 1000, WORKER_ID_SIZE = 13 };
@@ -154,7 +153,8 @@ static void describe(struct worker *worker)
     hash_random_hex(worker->id, sizeof(worker->id));
     worker->view = (struct worker_view){
         .id = worker->id,
-        .tier = tiers[0]->name,
+        .tier = host_tiers(worker->host).items[0],
+        .tiers = host_tiers(worker->host),
         .runtime = host_runtime(worker->host),
         .slots = (uint32_t)host_slots(worker->host),
         .offers = memory_new(images->count, sizeof(struct offer)),

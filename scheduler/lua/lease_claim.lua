@@ -52,7 +52,9 @@ local function take(offers)
 end
 
 local function open_lease(job, worker)
-    job_update(job, {phase = 'leased', token = token, worker = worker_id, runtime = worker.runtime,
+    -- A worker with several tiers has "TIER: RUNTIME; TIER: RUNTIME".
+    local runtime = string.match(worker.runtime, job.tier .. ': ([^;]*)') or worker.runtime
+    job_update(job, {phase = 'leased', token = token, worker = worker_id, runtime = runtime,
         image = job.image or image_of(worker.offers, job), pass = job.pass + 1, batches = 0,
         claimed_ms = NOW_MS, charged_ms = NOW_MS, started_ms = job.started_ms or NOW_MS,
         blameless = 1})

@@ -9,6 +9,7 @@
 #include "core/file.h"
 #include "worker/guest/files.h"
 #include "worker/guest/filter.h"
+#include "worker/guest/machine.h"
 #include "worker/guest/process.h"
 #include "worker/guest/relay.h"
 
@@ -16,6 +17,8 @@ struct guest {
     struct channel channel;
     struct files files;
     struct process_defaults defaults;
+    struct machine machine;
+    bool in_machine;
 };
 
 static void say_ready(struct guest *guest)
@@ -64,13 +67,18 @@ static void run_process(struct guest *guest, const struct frame *run)
     struct relay relay;
     int ends[STREAM_IDS];
     relay_open(&relay, &guest->channel, run, user, ends);
+    if (guest->in_machine)
+        guest->defaults.door = machine_begin_step(&guest->machine, run->bytes);
     pid_t pid = process_start(&guest->defaults, run, user, ends);
+    file_close(&guest->defaults.door);
     for (size_t id = 0; id < STREAM_IDS; id++)
         file_close(&ends[id]);
 
     struct frame exit = {.type = FRAME_EXIT};
     supervise(guest, &relay, pid, &exit);
     process_end_all();
+    if (guest->in_machine)
+        machine_end_step(&guest->machine);
     relay_drain(&relay);
     files_collect(&guest->files, run->collect, &guest->channel);
     exit.bytes = run->name ? files_artifact_bytes(run->name) : 0;
@@ -117,7 +125,21 @@ const char *origin_unknown(void)
     return (const char *)MAP_FAILED;
 }
 
-int main(void)
+/* On a real kernel the words are the tier's name and the scratch folders' sizes. */
+static void enter_tier(struct guest *guest, int argc, char **argv)
+{
+    guest->defaults.door = -1;
+    guest->defaults.on_linux = argc == 2 + LINUX_SCRATCH_COUNT;
+    if (!guest->defaults.on_linux)
+        return;
+    guest->in_machine = strcmp(argv[1], "microvm") == 0;
+    if (guest->in_machine)
+        machine_boot(&guest->machine, argv + 2);
+    else
+        linux_enter_container(argv + 2);
+}
+
+int main(int argc, char **argv)
 {
     /* Anywhere else it would kill every process that it can, and empty /tmp. */
     if (getpid() != 1 || access("/stockade", F_OK) < 0) {
@@ -129,6 +151,7 @@ int main(void)
     mallopt(M_TRIM_THRESHOLD, 4 * MIB);
 
     struct guest guest = {0};
+    enter_tier(&guest, argc, argv);
     files_open(&guest.files); /* This also takes the descriptors below STREAM_IDS. */
     process_prepare(&guest.defaults);
     filter_install();

@@ -17,6 +17,7 @@
 
 #include "core/text.h"
 #include "worker/guest/channel.h"
+#include "worker/guest/linux.h"
 
 /* gVisor maps a stack once, at this size at most, and takes "unlimited" for 8 MiB. */
 enum { STACK_MB = 128, EXIT_CANNOT_START = 127 };
@@ -78,6 +79,8 @@ void process_prepare(struct process_defaults *defaults)
 static int confine(const struct launch *launch)
 {
     const struct frame *run = launch->run;
+    if (launch->defaults->door >= 0 && write(launch->defaults->door, "0", 1) < 0)
+        return -1;
     for (int fd = 0; fd < STREAM_IDS; fd++) {
         if (launch->fds[fd] >= 0 && dup2(launch->fds[fd], fd) < 0)
             return -1;
@@ -204,4 +207,6 @@ void process_renew_namespaces(const struct process_defaults *defaults)
 {
     refuse_leftover_sockets(defaults);
     must(unshare(CLONE_NEWIPC | CLONE_NEWNET), "renew namespaces");
+    if (defaults->on_linux)
+        linux_raise_loopback();
 }

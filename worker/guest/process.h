@@ -11,6 +11,8 @@ struct process_defaults {
     cpu_set_t cpus;
     int signals; /* Readable when a child has ended. */
     int sockets; /* /proc/net/unix */
+    int door;    /* A cgroup for the next process to join, or -1. */
+    bool on_linux;
 };
 
 /* Sets, once, what every program inherits. */
