@@ -35,8 +35,8 @@ void fleet_add_offers(struct buffer *out, const struct worker_view *worker)
     for (size_t i = 0; i < tiers.count * worker->offer_count; i++) {
         const struct offer *offer = &worker->offers[i % worker->offer_count];
         const char *tier = tiers.items[i / worker->offer_count];
-        buffer_format(out, "%s%s/%s %s/%s@%s", i ? " " : "", tier, offer->language,
-                      tier, offer->language, offer->image ? offer->image : "unknown");
+        buffer_format(out, "%s%s/%s %s/%s@%s", i ? " " : "", tier, offer->language, tier,
+                      offer->language, offer->image ? offer->image : "unknown");
     }
 }
 

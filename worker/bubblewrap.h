@@ -1,4 +1,5 @@
-/* Commands for bubblewrap, which is the container tier's wall and confines the microvm's monitor. */
+/* Commands for bubblewrap, which is the container tier's wall and confines the microvm's monitor.
+ */
 #ifndef STOCKADE_WORKER_BUBBLEWRAP_H
 #define STOCKADE_WORKER_BUBBLEWRAP_H
 

@@ -27,9 +27,9 @@ static void add_devices(struct bubblewrap *command)
     bubblewrap_add(command, "--tmpfs", "/dev", "--dir", "/dev/shm", NULL);
     for (size_t i = 0; i < COUNT_OF(devices); i++)
         bubblewrap_add(command, "--dev-bind", devices[i], devices[i], NULL);
-    bubblewrap_add(command, "--symlink", "/proc/self/fd", "/dev/fd", "--symlink",
-                   "/proc/self/fd/0", "/dev/stdin", "--symlink", "/proc/self/fd/1", "/dev/stdout",
-                   "--symlink", "/proc/self/fd/2", "/dev/stderr", NULL);
+    bubblewrap_add(command, "--symlink", "/proc/self/fd", "/dev/fd", "--symlink", "/proc/self/fd/0",
+                   "/dev/stdin", "--symlink", "/proc/self/fd/1", "/dev/stdout", "--symlink",
+                   "/proc/self/fd/2", "/dev/stderr", NULL);
 }
 
 static char **command(const struct tier_plan *plan, const char *id, struct arena *arena)

@@ -19,9 +19,9 @@ enum {
 enum frame_type {
     FRAME_NONE,
     /* From the worker. */
-    FRAME_PUT,   /* place, name, folder, data: adds to a file, or makes a folder. */
-    FRAME_SYNC,  /* Asks for a READY. */
-    FRAME_RUN,   /* role, command, env, name (artifact), collect, switches, limits, bytes (memory) */
+    FRAME_PUT,  /* place, name, folder, data: adds to a file, or makes a folder. */
+    FRAME_SYNC, /* Asks for a READY. */
+    FRAME_RUN,  /* role, command, env, name (artifact), collect, switches, limits, bytes (memory) */
     FRAME_INPUT, /* stream, data */
     FRAME_CLOSE, /* stream. Also from the guest, at the end of an interactive step's stdout. */
     /* From the guest. */

@@ -150,11 +150,12 @@ static char **command(const struct tier_plan *plan, const char *id, struct arena
     const struct microvm *vm = plan->runtime.own;
     const struct manifest_boot *boot = &plan->boot;
     /* An emulated processor has no side channels of its own to close. */
-    const char *kernel_words = arena_format(
-        arena, "quiet panic=-1 reboot=t transparent_hugepage=never cryptomgr.notests "
-               "%s-- microvm %u %u %u %u %u",
-        vm->emulated ? "mitigations=off tsc=reliable " : "", boot->job_mb, boot->build_mb,
-        boot->work_mb, boot->tmp_mb, boot->shm_mb);
+    const char *kernel_words =
+        arena_format(arena,
+                     "quiet panic=-1 reboot=t transparent_hugepage=never cryptomgr.notests "
+                     "%s-- microvm %u %u %u %u %u",
+                     vm->emulated ? "mitigations=off tsc=reliable " : "", boot->job_mb,
+                     boot->build_mb, boot->work_mb, boot->tmp_mb, boot->shm_mb);
     struct bubblewrap words = bubblewrap_begin(plan->runtime.program, arena);
     add_confinement(&words, plan);
     bubblewrap_add(&words, vm->qemu, "-machine", "microvm,rtc=on,isa-serial=off,mem-merge=off",
@@ -164,8 +165,10 @@ static char **command(const struct tier_plan *plan, const char *id, struct arena
                    "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none", "-sandbox",
                    "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny",
                    "-kernel", "/kernel", "-initrd", "/initrd", "-append", kernel_words, NULL);
-    bubblewrap_add(&words, "-drive", "id=image,file=/image,format=raw,if=none,readonly=on,"
-                   "file.locking=off", "-device", "virtio-blk-device,drive=image", "-chardev",
+    bubblewrap_add(&words, "-drive",
+                   "id=image,file=/image,format=raw,if=none,readonly=on,"
+                   "file.locking=off",
+                   "-device", "virtio-blk-device,drive=image", "-chardev",
                    "stdio,id=worker,signal=off", "-device", "virtio-serial-device,max_ports=2",
                    "-device", "virtserialport,chardev=worker,nr=1", NULL);
     return words.words;

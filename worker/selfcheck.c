@@ -79,7 +79,8 @@ int selfcheck_run(const struct launcher *launcher, struct error *err)
         return error_set(err, ENOMEM, "cannot make an event loop");
     struct launcher own = *launcher;
     own.cells = &cells;
-    struct check check = {.base = cells.base, .margin_mb = launcher->plan.boot.tier->margin_mb, .err = err};
+    struct check check = {
+        .base = cells.base, .margin_mb = launcher->plan.boot.tier->margin_mb, .err = err};
     check.result = sandbox_new(&check.sandbox, &own, true, news_cb, &check, err);
     if (check.result == 0) {
         check.result = error_set(err, ETIMEDOUT, "the sandbox hung at its memory limit");

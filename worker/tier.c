@@ -22,5 +22,6 @@ int tier_admit(const struct tier *tier, enum caller_kind kind, const char *langu
     if (!tier->shares_kernel || kind == CALLER_SERVICE || kind == CALLER_ADMIN ||
         strcmp(language, "wasm") == 0)
         return 0;
-    return error_set(err, EACCES, "the tier %s is only for a service, an admin or wasm", tier->name);
+    return error_set(err, EACCES, "the tier %s is only for a service, an admin or wasm",
+                     tier->name);
 }

@@ -58,8 +58,11 @@ static void make_devices(void)
     static const struct {
         const char *path;
         unsigned minor;
-    } nodes[] = {{"/dev/null", 3}, {"/dev/zero", 5}, {"/dev/full", 7},
-                 {"/dev/random", 8}, {"/dev/urandom", 9}};
+    } nodes[] = {{"/dev/null", 3},
+                 {"/dev/zero", 5},
+                 {"/dev/full", 7},
+                 {"/dev/random", 8},
+                 {"/dev/urandom", 9}};
     static const char *const links[][2] = {{"/proc/self/fd", "/dev/fd"},
                                            {"/proc/self/fd/0", "/dev/stdin"},
                                            {"/proc/self/fd/1", "/dev/stdout"},
@@ -121,8 +124,8 @@ int machine_begin_step(struct machine *machine, uint64_t memory_bytes)
 static _Noreturn void pass_hosts_limit(void)
 {
     for (;;) {
-        void *block = mmap(NULL, 16 * MIB, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
-                           -1, 0);
+        void *block =
+            mmap(NULL, 16 * MIB, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
         must(block == MAP_FAILED ? -1 : 0, "map memory");
     }
 }
