@@ -79,6 +79,16 @@ static void add_workers(struct buffer *out, const json_t *stats)
     add_single(out, "warm_sandboxes", "Booted sandboxes that wait for a job.", warm);
 }
 
+/* What a fleet scales on. With no slot at all, it is the number of jobs. */
+static void add_backlog(struct buffer *out, const json_t *stats)
+{
+    const json_t *queue = json_object_get(stats, "queue"), *slots = json_object_get(stats, "slots");
+    json_int_t jobs = number_at(queue, "waiting") + number_at(queue, "running");
+    json_int_t all = number_at(slots, "busy") + number_at(slots, "warm") + number_at(slots, "cold");
+    add_single(out, "backlog_per_slot", "Waiting and running jobs for each working slot.",
+               (double)jobs / (double)MAX(all, 1));
+}
+
 struct breakdown {
     const char *name, *member, *label;
     const char *const *values;
@@ -151,6 +161,7 @@ void metrics_add_fleet(struct buffer *out, const json_t *stats, const struct cat
     add_single(out, "anonymous_enabled", "1 if callers without a key may run jobs.",
                json_is_true(json_object_get(stats, "anonymous_enabled")));
     add_workers(out, stats);
+    add_backlog(out, stats);
 
     const json_t *summary = json_object_get(stats, "summary");
     add_breakdowns(out, summary, catalog);
