@@ -139,6 +139,7 @@ static json_t *pass_json(const struct pass_evidence *pass, bool stranger)
     put(json, "tier", json_from_text(pass->tier));
     put(json, "image", json_from_text(pass->image));
     put(json, "runtime", json_from_text(pass->runtime));
+    put(json, "manifest_sha256", json_from_text(pass->manifest_sha256));
     put(json, "warm", json_boolean(pass->warm));
     put(json, "ended", json_from_text(pass->ended == ENDED_NONE ? NULL : ended_names[pass->ended]));
     if (stranger)

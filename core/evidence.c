@@ -56,6 +56,7 @@ static const struct codec_field pass_fields[] = {
     {CODEC_FIELD(struct pass_evidence, wall_ms, CODEC_U32)},
     {CODEC_FIELD(struct pass_evidence, warm, CODEC_FLAG)},
     {CODEC_FIELD(struct pass_evidence, evidence_sha256, CODEC_TEXT)},
+    {CODEC_FIELD(struct pass_evidence, manifest_sha256, CODEC_TEXT)},
     {0},
 };
 const struct codec_shape pass_evidence_shape = {"pass's evidence", sizeof(struct pass_evidence),

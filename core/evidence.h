@@ -49,6 +49,7 @@ struct pass_evidence {
     uint32_t wall_ms;
     bool warm;
     const char *evidence_sha256; /* Over the pass's records in the order they were posted. */
+    const char *manifest_sha256; /* Of what the worker granted, or NULL if it did not say. */
 };
 
 extern const struct codec_shape compile_evidence_shape, test_evidence_shape, pass_evidence_shape;

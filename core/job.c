@@ -1,6 +1,8 @@
 /* How a job is stored. The rules that it must meet are in job_validate.c. */
 #include "core/job.h"
 
+#include "core/tier_rank.h"
+
 const char *const caller_kind_names[] = {"anonymous", "user", "service", "admin", NULL};
 const char *const job_class_names[] = {"interactive", "batch", "anonymous", NULL};
 const char *const compare_mode_names[] = {"lines", "exact", "tokens", NULL};
@@ -118,9 +120,20 @@ static const struct codec_field job_fields[] = {
     {CODEC_FIELD(struct job, suite_owner, CODEC_TEXT)},
     {CODEC_FIELD(struct job, retain, CODEC_FLAG)},
     {CODEC_FIELD(struct job, judge0, CODEC_POINTER), .shape = &judge0_shape},
+    {CODEC_FIELD(struct job, episode, CODEC_TEXT)},
+    {CODEC_FIELD(struct job, datasets, CODEC_TEXTS), .max = JOB_MAX_DATASETS},
+    {CODEC_FIELD(struct job, classified, CODEC_FLAG)},
+    {CODEC_FIELD(struct job, observe, CODEC_FLAG)},
     {0},
 };
 const struct codec_shape job_shape = {"job", sizeof(struct job), job_fields, JOB_FORMAT};
+
+uint32_t job_record_format(const struct job *job)
+{
+    bool other_tier = job->tier && strcmp(job->tier, tier_names[TIER_GVISOR]) != 0;
+    bool newer = job->datasets.count || job->classified || job->observe || job->episode;
+    return other_tier || newer ? 2 : 1;
+}
 
 int job_decode(struct span bytes, struct arena *arena, struct job *job, struct error *err)
 {

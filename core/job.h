@@ -13,6 +13,7 @@ enum {
     JOB_MAX_ARGS = 64,
     JOB_MAX_ARG_BYTES = 4096,
     JOB_MAX_GROUPS = 256,
+    JOB_MAX_DATASETS = 16,
     JOB_MAX_NAME_BYTES = 255, /* File names, test ids, group names. */
     JOB_MAX_CPU_MS = 600000,
     JOB_MAX_WALL_MS = 1800000,
@@ -104,7 +105,8 @@ struct job {
     const char *who;    /* The caller, as the audit log may show it. */
     enum caller_kind kind;
     enum job_class job_class;
-    const char *tier; /* "gvisor" */
+    const char *tier;    /* One of tier_names. */
+    const char *episode; /* The id of the episode whose token sent it, or NULL. */
 
     struct program program;
     uint64_t program_bytes;
@@ -127,6 +129,10 @@ struct job {
     const char *suite_owner;
     bool retain;                  /* The operator keeps this caller's source after the job ends. */
     struct judge0_origin *judge0; /* Or NULL. With it, the webhook is Judge0's callback. */
+
+    struct texts datasets; /* By name. */
+    bool classified;       /* One of them is, and so is all that comes from the job. */
+    bool observe;
 };
 
 extern const struct codec_shape job_shape, limits_shape, compare_shape, program_shape,
@@ -138,6 +144,9 @@ extern const struct codec_shape job_shape, limits_shape, compare_shape, program_
 int job_validate(const struct job *job, struct error *err);
 /* A relative path of plain parts: no "", "." or "..", no backslash or control character. */
 bool job_file_name_is_valid(const char *name);
+/* The format of the job's record in the queue: 1, or 2 if it relies on something that a process
+ * which knows only 1 would ignore. Such a process neither claims the job nor shows it. */
+uint32_t job_record_format(const struct job *job);
 /* Decodes a whole job and validates it. */
 int job_decode(struct span bytes, struct arena *arena, struct job *job, struct error *err);
 

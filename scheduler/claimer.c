@@ -287,7 +287,10 @@ int claimer_new(struct claimer **out, struct event_base *base, const struct conf
     TAILQ_INIT(&claimer->leases);
     hash_random_hex(claimer->token, sizeof(claimer->token));
     fleet_add_offers(&claimer->offers, worker);
-    hash_hex(buffer_span(&claimer->offers), claimer->profile);
+    /* A worker that reads fewer formats serves fewer lanes, so it must not share the bell. */
+    AUTO_FREE char *able =
+        memory_format("format/%d %s", JOB_RECORD_FORMAT, buffer_text(&claimer->offers));
+    hash_hex(span_of(able), claimer->profile);
 
     AUTO_FREE char *bell_key = memory_format(REDIS_PREFIX "fleet:bell:%s", claimer->profile);
     int result = redis_new(&claimer->control, base, config, err);

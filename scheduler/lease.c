@@ -138,6 +138,7 @@ static void store_next(struct lease *lease)
         redis_add(&args, lease->message);
         redis_add_number(&args, lease->warm);
         redis_add_number(&args, lease->excused);
+        redis_add(&args, lease->manifest_sha256);
     }
     redis_run(lease->claimer->data, lease->end_sent ? &lua_lease_end : &lua_lease_post, &args,
               stored_cb, lease);
@@ -315,6 +316,11 @@ void lease_post_test(struct lease *lease, uint32_t index, const struct test_evid
     struct batch *batch = add_record(lease, index, &test_evidence_shape, &kept);
     batch->excerpt_bytes += kept.out.excerpt.len + kept.err.excerpt.len + kept.outcome.len;
     mark_add(&batch->marks, index, kept.verdict, lease->job.rounds == 2 ? kept.behaviour : NULL);
+}
+
+void lease_note_manifest(struct lease *lease, const char *sha256)
+{
+    lease->manifest_sha256 = arena_string(&lease->arena, sha256);
 }
 
 void lease_excuse(struct lease *lease)

@@ -53,6 +53,8 @@ bool lease_others_wait(const struct lease *lease);
  * is cheap. */
 void lease_post_compile(struct lease *lease, const struct compile_evidence *compile);
 void lease_post_test(struct lease *lease, uint32_t index, const struct test_evidence *test);
+/* The hash of the manifest that the pass runs under. It is stored when the pass ends. */
+void lease_note_manifest(struct lease *lease, const char *sha256);
 /* The pass is about to fail for want of something that the worker has to provide. That does not
  * count towards the three failures which end a job, or one sick worker would end healthy jobs. */
 void lease_excuse(struct lease *lease);

@@ -76,6 +76,7 @@ struct lease {
     enum ended ended;
     const char *message;
     bool warm, excused, end_sent;
+    const char *manifest_sha256; /* Or NULL. */
 };
 
 /* Opens a lease from lease_claim.lua's reply, and fetches its job. */

@@ -166,6 +166,7 @@ static void add_request(struct submit_call *call, const struct submission *submi
         "anonymous_life_ms", setting(queue, "queue.anonymous_life_s", 1000),
         "result_ttl_ms", setting(queue, "queue.result_ttl_s", 1000));
     // clang-format on
+    json_object_set_new(request, "format", json_integer(job_record_format(job)));
     name_stored_data(request, job);
     AUTO_BUFFER struct buffer text = {0};
     json_add_to(&text, request, JSON_COMPACT);

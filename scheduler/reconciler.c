@@ -127,6 +127,7 @@ static struct pass_report read_report(const redisReply *row, struct arena *arena
         .wall_ms = (uint32_t)MIN(reply_number_at(record, "wall_ms"), UINT32_MAX),
         .warm = reply_number_at(record, "warm"),
         .evidence_sha256 = reply_text_at(record, "evidence_sha256"),
+        .manifest_sha256 = worker_text(record, "manifest_sha256", arena),
     };
     if (ended && pass.ended == ENDED_NONE)
         pass.ended = ENDED_SANDBOX_FAILED;
@@ -226,9 +227,9 @@ static int make_ruling(struct ruling *ruling, const redisReply *row, struct erro
     struct reconciler *reconciler = ruling->reconciler;
     const redisReply *record = redis_at(row, AT_RECORD);
     uint64_t format = reply_number_at(record, "format");
-    if (format > RECORD_FORMAT)
+    if (format > JOB_RECORD_FORMAT)
         return error_set(err, ENOTSUP, "its format is %ju, and this scheduler reads up to %d",
-                         (uintmax_t)format, RECORD_FORMAT);
+                         (uintmax_t)format, JOB_RECORD_FORMAT);
 
     AUTO_ARENA struct arena scratch = {0};
     struct progress progress;

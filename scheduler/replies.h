@@ -4,7 +4,7 @@
 
 #include "core/redis.h"
 
-enum { RECORD_FORMAT = 1 }; /* As in lua/lib/base.lua. */
+enum { JOB_RECORD_FORMAT = 2 }; /* As in lua/lib/base.lua. */
 
 /* Whether the reply is a list that starts with word. */
 bool reply_says(const redisReply *reply, const char *word);

@@ -5,27 +5,19 @@
 #include "core/text.h"
 #include "worker/tier.h"
 
-enum { DEFAULT_PROCESSES = 64, COMPILER_PROCESSES = 256 };
-
 struct manifest_boot manifest_boot(const struct image *image, const struct tier *tier)
 {
-    /* A process in the sandbox costs the host one task, and one for each CPU that it runs on. */
-    uint32_t processes = MAX(image->language.run.processes, (uint32_t)COMPILER_PROCESSES);
+    struct grant_space space = grant_space(&image->language);
     return (struct manifest_boot){
         .image = image,
         .tier = tier,
-        .job_mb = 128,
-        .build_mb = 512,
-        .work_mb = 1024,
-        .tmp_mb = 512,
-        .shm_mb = 64,
-        .host_tasks = 16 * processes,
+        .job_mb = space.job_mb,
+        .build_mb = space.build_mb,
+        .work_mb = space.work_mb,
+        .tmp_mb = space.tmp_mb,
+        .shm_mb = space.shm_mb,
+        .host_tasks = space.host_tasks,
     };
-}
-
-static bool within(uint32_t value, uint32_t max)
-{
-    return value >= 1 && value <= max;
 }
 
 int manifest_derive(struct manifest *manifest, const struct image *image, const char *tier,
@@ -34,29 +26,25 @@ int manifest_derive(struct manifest *manifest, const struct image *image, const 
     const struct tier *found = tier_find(tier);
     if (!found)
         return error_set(err, EINVAL, "this worker has no such tier");
-    if (!within(limits->cpu_ms, JOB_MAX_CPU_MS) || !within(limits->wall_ms, JOB_MAX_WALL_MS) ||
-        !within(limits->memory_mb, JOB_MAX_MEMORY_MB))
-        return error_set(err, EINVAL, "a limit is out of range");
+    struct grant grant;
+    int result = grant_derive(&grant, &image->language, kind, limits, err);
+    if (result == 0)
+        *manifest = (struct manifest){
+            .boot = manifest_boot(image, found), .compile = grant.compile, .test = grant.test};
+    return result;
+}
 
-    const struct language_compile *compile = &image->language.compile;
-    const struct language_run *run = &image->language.run;
-    *manifest = (struct manifest){
-        .boot = manifest_boot(image, found),
-        .compile = {.cpu_ms = compile->cpu_ms,
-                    .wall_ms = compile->wall_ms,
-                    .memory_mb = compile->memory_mb,
-                    .processes = COMPILER_PROCESSES,
-                    .open_files = 1024,
-                    .file_mb = 256},
-        .test = {.cpu_ms = limits->cpu_ms + run->overhead_ms,
-                 .wall_ms = limits->wall_ms + run->overhead_ms,
-                 .memory_mb = limits->memory_mb,
-                 .overhead_mb = run->overhead_mb,
-                 .processes = run->processes ? run->processes : DEFAULT_PROCESSES,
-                 .open_files = 256,
-                 .file_mb = kind == CALLER_ANONYMOUS ? 16 : 64},
+struct grant manifest_grant(const struct manifest *manifest, const struct limits *limits)
+{
+    const struct manifest_boot *boot = &manifest->boot;
+    return (struct grant){
+        .language = &boot->image->language,
+        .space = {boot->job_mb, boot->build_mb, boot->work_mb, boot->tmp_mb, boot->shm_mb,
+                  boot->host_tasks},
+        .compile = manifest->compile,
+        .test = manifest->test,
+        .output_kb = limits->output_kb,
     };
-    return 0;
 }
 
 struct words {

@@ -4,7 +4,7 @@
 #ifndef STOCKADE_WORKER_MANIFEST_H
 #define STOCKADE_WORKER_MANIFEST_H
 
-#include "core/job.h"
+#include "core/grant.h"
 #include "worker/frame.h"
 #include "worker/image.h"
 
@@ -14,13 +14,6 @@ struct manifest_boot {
     const struct tier *tier;
     uint32_t job_mb, build_mb, work_mb, tmp_mb, shm_mb; /* The in-memory file systems. */
     uint32_t host_tasks; /* A backstop on the host's threads, far above a step's processes. */
-};
-
-struct step_limits {
-    uint32_t cpu_ms, wall_ms; /* With the runtime's overhead. The sandbox's user enforces these. */
-    uint32_t memory_mb;       /* What {memory_mb} stands for. */
-    uint32_t overhead_mb;     /* The runtime's own, allowed on top. */
-    uint32_t processes, open_files, file_mb;
 };
 
 struct manifest {
@@ -46,6 +39,8 @@ struct manifest_boot manifest_boot(const struct image *image, const struct tier 
 /* -EINVAL: an unknown tier (NULL is the default one), or a limit that is out of range. */
 int manifest_derive(struct manifest *manifest, const struct image *image, const char *tier,
                     enum caller_kind kind, const struct limits *limits, struct error *err);
+/* What it grants, for the job's manifest. */
+struct grant manifest_grant(const struct manifest *manifest, const struct limits *limits);
 /* The language's command and environment with their placeholders filled in. program->args and then
  * more_args follow a run or shared command. The command is empty where the language has none.
  * The caller may then set collect and interactive. The result lives in arena and program. */

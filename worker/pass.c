@@ -5,6 +5,7 @@
 #include "core/clock.h"
 #include "core/log.h"
 #include "worker/runner.h"
+#include "worker/tier.h"
 
 struct pass {
     const struct pass_services *services;
@@ -236,6 +237,27 @@ static void ready_cb(void *arg)
     event_active(pass->advance, 0, 0);
 }
 
+/* The checker's sandbox starts later, and is granted the same by the same derivation. */
+static void note_manifest(const struct pass *pass)
+{
+    const struct job *job = pass->job;
+    const struct manifest *used = &pass->stage->manifest;
+    struct grant program = manifest_grant(used, pass->stage->plan.limits), checker;
+    if (job->checker) {
+        struct error err;
+        const struct image *image =
+            images_find(pass->services->images, job->checker->program.language);
+        if (!image ||
+            grant_derive(&checker, &image->language, job->kind, &job->checker->limits, &err) < 0)
+            return;
+    }
+    AUTO_JSON json_t *manifest =
+        grant_manifest(job, used->boot.tier->name, &program, job->checker ? &checker : NULL);
+    char sha256[HASH_HEX_SIZE];
+    grant_manifest_hash(manifest, sha256);
+    lease_note_manifest(pass->lease, sha256);
+}
+
 static void open_stage(struct pass *pass)
 {
     static const struct stage_events events = {.ready = ready_cb, .broken = broken_cb};
@@ -256,6 +278,8 @@ static void open_stage(struct pass *pass)
         end(pass, ENDED_SANDBOX_FAILED, "the worker has no image for the job's language");
     else if (stage_new(&pass->stage, &plan, &events, pass, &err) < 0)
         end(pass, ENDED_SANDBOX_FAILED, err.text);
+    else
+        note_manifest(pass);
 }
 
 struct pass *pass_start(const struct pass_services *services, struct lease *lease)

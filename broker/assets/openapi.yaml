@@ -1157,6 +1157,7 @@ components:
         wall_ms: {$ref: "#/components/schemas/Count"}
         started_ms: {$ref: "#/components/schemas/Count"}
         evidence_sha256: {$ref: "#/components/schemas/TextOrNull"}
+        manifest_sha256: {$ref: "#/components/schemas/TextOrNull", description: "As `/v1/explain` gives it. Null until the pass ends."}
     GroupResult:
       type: object
       additionalProperties: false

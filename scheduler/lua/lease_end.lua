@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
 -- Stores a pass's last batch and closes its lease. ARGV: those of store_batch, then why it ended,
--- a message, 1 if the sandbox was warm, and 1 if the job had no part in a failure.
+-- a message, 1 if the sandbox was warm, 1 if the job had no part in a failure, and the manifest's
+-- hash or "".
 -- Returns "ok", or "lost" (which a repeat also gets).
 --include scheduler/lua/lib/records.lua
 
@@ -8,6 +9,7 @@ local job = store_batch()
 if not job then
     return 'lost'
 end
-job_update(job, {warm = ARGV[11] == '1' and 1, blameless = ARGV[12] == '1' and 1})
+job_update(job, {warm = ARGV[11] == '1' and 1, blameless = ARGV[12] == '1' and 1,
+    manifest_sha256 = ARGV[13] ~= '' and ARGV[13] or false})
 pass_close(job, ARGV[9], ARGV[10], NOW_MS)
 return 'ok'

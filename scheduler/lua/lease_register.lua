@@ -11,8 +11,9 @@ local held = redis.call('HGET', worker_key(id), 'held') or
 worker_remove(id)
 redis.call('ZREM', STATS_LOST, id)
 redis.call('HSET', worker_key(id), 'format', RECORD_FORMAT, 'slots', ARGV[3], 'profile', ARGV[4],
-    'offers', ' format/' .. RECORD_FORMAT .. ' ' .. ARGV[5] .. ' ', 'runtime', ARGV[6],
-    'description', ARGV[7], 'draining', ARGV[8], 'trouble', ARGV[9], 'held', held)
+    'offers', ' format/1 format/' .. JOB_RECORD_FORMAT .. ' ' .. ARGV[5] .. ' ',
+    'runtime', ARGV[6], 'description', ARGV[7], 'draining', ARGV[8],
+    'trouble', ARGV[9], 'held', held)
 redis.call('ZADD', WORKERS, NOW_MS + ARGV[2], id)
 local worker = worker_load(id)
 worker_set_claiming(id, worker, worker_is_claiming(worker))

@@ -74,7 +74,7 @@ end
 
 local function store(receipt)
     local job = {id = id}
-    job_update(job, {format = RECORD_FORMAT, phase = 'waiting', caller = caller.id,
+    job_update(job, {format = request.format or 1, phase = 'waiting', caller = caller.id,
         class = request.class, tier = request.tier, language = request.language,
         checker = request.checker, tests = request.tests, bytes = request.bytes,
         chunks = request.chunks, retain = request.retain, webhook = request.webhook,

@@ -11,7 +11,7 @@ local rows, bytes = {}, 0
 for _, id in ipairs(redis.call('ZRANGEBYSCORE', DUE, '-inf', NOW_MS, 'LIMIT', 0, BATCH)) do
     local job = redis.call('HMGET', job_key(id), 'format', 'phase')
     redis.call('ZADD', DUE, NOW_MS + HIDDEN_MS, id)
-    if job[1] and tonumber(job[1]) > RECORD_FORMAT then
+    if job[1] and tonumber(job[1]) > JOB_RECORD_FORMAT then
         rows[#rows + 1] = {id, {'format', job[1]}}
     elseif job[2] == 'ended' then
         local parts = redis.call('MGET', job_key(id, 'outline'), job_key(id, 'marks'))

@@ -224,7 +224,7 @@ def test_a_record_of_a_newer_format_is_left_alone(stack):
     job_id = rig.api.submit(job_of(1))
     rig.worker.claim().finish()
     key = f"{PREFIX}job:{job_id}"
-    stack.redis.hset(key, "format", 2)
+    stack.redis.hset(key, "format", 3)
     before = stack.redis.hgetall(key)
     assert "left alone" in stack.scheduler().wait_event("newer_format")["message"]
     for method in ("GET", "DELETE"):

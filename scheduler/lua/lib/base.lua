@@ -2,6 +2,7 @@
 
 local PREFIX = KEYS[1]
 local RECORD_FORMAT = 1
+local JOB_RECORD_FORMAT = 2 -- The newest. A job has the oldest that serves: see job_record_format.
 
 local CLOCK = redis.call('TIME')
 local NOW_MS = CLOCK[1] * 1000 + math.floor(CLOCK[2] / 1000)
@@ -50,7 +51,7 @@ local function job_load(id)
 end
 
 local function job_is_newer(job)
-    return tonumber(job.format) > RECORD_FORMAT
+    return tonumber(job.format) > JOB_RECORD_FORMAT
 end
 
 -- Changes the record in Redis and in the table. The value false removes a field.

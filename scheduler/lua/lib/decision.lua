@@ -12,7 +12,7 @@ local function store_decision()
     job_update(job, {step = job.step + 1, decided_by = ARGV[3], progress = ARGV[4],
         settled = ARGV[5], ended = false, message = false, wall_ms = false, warm = false,
         blameless = false, evidence_sha256 = false, batches = false, worker = false,
-        runtime = false, claimed_ms = false, charged_ms = false})
+        runtime = false, claimed_ms = false, charged_ms = false, manifest_sha256 = false})
     redis.call('DEL', job_key(job.id, 'marks'))
     redis.call('ZREM', DUE, job.id)
     return job
