@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-static const char *const type_names[] = {"none",  "put",   "sync",   "run",    "input",
-                                         "close", "ready", "output", "credit", "file",
-                                         "exit",  "fault", NULL};
+static const char *const type_names[] = {"none",  "put",   "sync",    "run",    "input",
+                                         "close", "ready", "output",  "credit", "file",
+                                         "exit",  "fault", "standby", NULL};
 
 #define FIELD(member, kind) CODEC_FIELD(struct frame, member, kind)
 static const struct codec_field fields[] = {

@@ -31,11 +31,14 @@ enum frame_type {
     FRAME_FILE,   /* index (into collect), data */
     FRAME_EXIT,   /* status (of wait), memory_kb, bytes (of the artifact) */
     FRAME_FAULT,  /* message: the guest cannot go on. */
+    /* From the worker, before any file: as RUN, but the process waits at its gate, and READY
+     * follows. The next RUN lets it go on, and a SYNC ends it. */
+    FRAME_STANDBY,
 };
 
 /* A stream's number is its descriptor in the program. */
 enum stream_id { STREAM_STDIN, STREAM_STDOUT, STREAM_STDERR, STREAM_REQUEST, STREAM_REPLY };
-enum { STREAM_IDS = STREAM_REPLY + 1 };
+enum { STREAM_IDS = STREAM_REPLY + 1, STANDBY_GATE_FD = STREAM_IDS };
 
 enum step_role {
     STEP_TEST,    /* As the program's user, in /work. */

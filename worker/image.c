@@ -43,6 +43,12 @@ static int read_image(const char *folder, const char *id, struct arena *arena, s
     image->rootfs = arena_string(arena, rootfs);
     AUTO_FREE char *erofs = realpath(arena_format(arena, "%s/rootfs.erofs", folder), NULL);
     image->erofs = arena_string(arena, erofs);
+    AUTO_BUFFER struct buffer standby = {0};
+    if (file_read(arena_format(arena, "%s/opt/stockade/standby.env", rootfs), RECORD_MAX_BYTES,
+                  &standby, err) == 0) {
+        buffer_truncate(&standby, strcspn(buffer_text(&standby), "\r\n"));
+        image->standby = arena_string(arena, buffer_text(&standby));
+    }
     return read_record(folder, arena, image, err);
 }
 

@@ -13,6 +13,7 @@ struct image {
     const char *version; /* Of the compiler or runtime. */
     const char *rootfs;  /* An absolute path without links. */
     const char *erofs;   /* The same files, packed; or NULL. */
+    const char *standby; /* NAME=value that makes its interpreter wait for a job; or NULL. */
 };
 
 struct images {

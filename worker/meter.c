@@ -40,6 +40,33 @@ uint64_t meter_limit_bytes(uint64_t own_bytes, const struct step_limits *limits)
     return own_bytes + allowance + allowance / PAGE_TABLE_SHARE + STEP_SLACK_BYTES;
 }
 
+/* Where this fails, so does meter_start. */
+static struct settling_sample read_now(const struct meter *meter, uint64_t *held_bytes)
+{
+    struct cgroup_memory memory = {0};
+    struct settling_sample sample = {.now_us = clock_us()};
+    struct error err;
+    if (cgroup_memory(meter->group, &memory, &err) == 0)
+        cgroup_cpu_us(meter->group, &sample.cpu_us, &err);
+    sample.shared_bytes = memory.shared;
+    *held_bytes = memory.held;
+    return sample;
+}
+
+void meter_begin_early(struct meter *meter)
+{
+    struct settling_sample sample = read_now(meter, &meter->own_bytes);
+    settling_is_over(&meter->settling, sample);
+    meter->start_cpu_us = sample.cpu_us;
+}
+
+void meter_end_early(struct meter *meter, uint64_t max_cpu_ms)
+{
+    uint64_t held_bytes = 0, cpu_us = read_now(meter, &held_bytes).cpu_us;
+    meter->early_bytes = held_bytes - MIN(meter->own_bytes, held_bytes);
+    meter->early_cpu_us = MIN(cpu_us - MIN(meter->start_cpu_us, cpu_us), max_cpu_ms * 1000);
+}
+
 int meter_start(struct meter *meter, const struct step_limits *limits, uint64_t file_bytes,
                 struct error *err)
 {
@@ -51,8 +78,10 @@ int meter_start(struct meter *meter, const struct step_limits *limits, uint64_t 
     if (result < 0)
         return result;
     struct settling_sample sample = {memory.shared, file_bytes, cpu_us, clock_us()};
-    if (!settling_is_over(&meter->settling, sample))
+    if (!meter->early_bytes && !settling_is_over(&meter->settling, sample))
         return -EAGAIN;
+    memory.held -= MIN(meter->early_bytes, memory.held);
+    cpu_us -= MIN(meter->early_cpu_us, cpu_us);
 
     /* Cached files are left out of the sandbox's own use. The kernel drops them before it kills
      * anything, so they neither count against the program nor give it more room. */

@@ -33,7 +33,13 @@ struct meter {
     bool running, out_of_memory, counts_waiting;
     uint64_t own_bytes, limit_bytes, start_us, start_cpu_us, start_waited_us;
     struct sandbox_usage usage;
+    uint64_t early_bytes, early_cpu_us; /* What the next step's process has used already. */
 };
+
+/* Around the start of a process that then waits for its step, so that the step pays for it. A
+ * refill on a busy host is dear, so the step pays at most max_cpu_ms. */
+void meter_begin_early(struct meter *meter);
+void meter_end_early(struct meter *meter, uint64_t max_cpu_ms);
 
 /* Puts the step's memory limit on and starts its clocks. -EAGAIN: not settled, so try again soon.
  * file_bytes is the guest's word. A lie can only make the wait shorter or longer. */

@@ -8,6 +8,7 @@
 #include "core/log.h"
 #include "worker/demand.h"
 #include "worker/sandbox_boot.h"
+#include "worker/standby.h"
 
 enum {
     FAILURES_FOR_TROUBLE = 3,
@@ -20,7 +21,7 @@ struct entry {
     TAILQ_ENTRY(entry) link;
     struct shelf *shelf;
     struct sandbox *sandbox;
-    bool ready;
+    bool standing_by, ready;
 };
 
 struct pool_ticket {
@@ -39,7 +40,8 @@ struct shelf {
     TAILQ_HEAD(, pool_ticket) tickets;
     size_t held, waiting;
     struct demand demand;
-    bool failing; /* Its last boot failed, so only a job or a probe tries again. */
+    struct buffer standby; /* The frame for the step that is expected next, or empty. */
+    bool failing;          /* Its last boot failed, so only a job or a probe tries again. */
 };
 
 struct pool {
@@ -50,7 +52,7 @@ struct pool {
     struct pool_counts counts;
     struct event *serve, *refill;
     unsigned failures; /* In a row. */
-    bool troubled;
+    bool troubled, stands_by;
     pool_trouble_fn *trouble;
     void *arg;
 };
@@ -146,6 +148,11 @@ static void news_cb(const char *why, void *arg)
 {
     struct entry *entry = arg;
     struct shelf *shelf = entry->shelf;
+    if (!why && !entry->standing_by && !shelf->waiting && shelf->standby.len) {
+        entry->standing_by = true;
+        sandbox_stand_by(entry->sandbox, shelf->launcher, buffer_span(&shelf->standby));
+        return;
+    }
     if (!why) {
         booted(entry);
         return;
@@ -295,6 +302,7 @@ struct pool *pool_new(struct host *host, const struct config *config, pool_troub
                           .min = config_number(config, "worker.pool_min"),
                           .max = max ? max : 2 * host_slots(host),
                           .total = config_number(config, "worker.pool_total"),
+                          .stands_by = config_flag(config, "worker.standby"),
                           .trouble = trouble,
                           .arg = arg};
     const struct launcher *launchers = host_launchers(host, &pool->shelf_count);
@@ -311,8 +319,7 @@ struct pool *pool_new(struct host *host, const struct config *config, pool_troub
     return pool;
 }
 
-struct pool_ticket *pool_take(struct pool *pool, const struct manifest_boot *boot,
-                              pool_taken_fn *taken, void *arg)
+static struct shelf *shelf_for(const struct pool *pool, const struct manifest_boot *boot)
 {
     /* The rest of a boot manifest follows from its image and tier. */
     struct shelf *shelf = pool->shelves;
@@ -321,6 +328,21 @@ struct pool_ticket *pool_take(struct pool *pool, const struct manifest_boot *boo
         shelf++;
         assert(shelf < pool->shelves + pool->shelf_count);
     }
+    return shelf;
+}
+
+void pool_expect(struct pool *pool, const struct manifest_boot *boot, const struct step *step)
+{
+    struct shelf *shelf = shelf_for(pool, boot);
+    if (pool->stands_by && boot->image->standby && boot->tier == tiers[0] &&
+        !shelf->launcher->plan.foreign_guest)
+        standby_encode(step, boot->image->standby, &shelf->standby);
+}
+
+struct pool_ticket *pool_take(struct pool *pool, const struct manifest_boot *boot,
+                              pool_taken_fn *taken, void *arg)
+{
+    struct shelf *shelf = shelf_for(pool, boot);
     struct pool_ticket *ticket = memory_new(1, sizeof(*ticket));
     *ticket = (struct pool_ticket){.shelf = shelf, .taken = taken, .arg = arg};
     TAILQ_INSERT_TAIL(&shelf->tickets, ticket, link);
@@ -349,6 +371,7 @@ void pool_free(struct pool *pool)
             next = TAILQ_NEXT(entry, link);
             sandbox_release(remove_entry(entry));
         }
+        buffer_free(&shelf->standby);
     }
     event_free(pool->serve);
     event_free(pool->refill);

@@ -13,6 +13,7 @@
 #include "core/text.h"
 #include "worker/dialogue.h"
 #include "worker/meter.h"
+#include "worker/standby.h"
 
 enum {
     SAMPLE_MS = 20,
@@ -44,6 +45,9 @@ struct sandbox {
     struct dialogue dialogue;
     struct meter meter;
     uint64_t file_bytes, unsynced_bytes;
+
+    struct buffer standby; /* The frame that started a waiting process, or empty. */
+    const struct image *image;
 
     struct arena step_arena;
     struct frame run;
@@ -86,6 +90,7 @@ static void sandbox_free(struct sandbox *sandbox)
     evbuffer_free(sandbox->inputs[STREAM_REQUEST].queued);
     buffer_free(&sandbox->received);
     buffer_free(&sandbox->log);
+    buffer_free(&sandbox->standby);
     arena_free(&sandbox->step_arena);
     free(sandbox);
 }
@@ -140,6 +145,8 @@ static void on_ready(struct sandbox *sandbox, const struct frame *frame)
     if (sandbox->dialogue.readies_due == 0)
         event_del(sandbox->timer);
     if (sandbox->state == BOOTING) {
+        if (sandbox->standby.len)
+            meter_end_early(&sandbox->meter, sandbox->image->language.run.overhead_ms);
         sandbox->state = IDLE;
         sandbox->news(NULL, sandbox->arg);
     }
@@ -294,7 +301,7 @@ static void advance(struct sandbox *sandbox)
         send_input(sandbox, STREAM_REQUEST);
     }
     transmit(sandbox);
-    if (!is_over(sandbox) && sandbox->room_grew && sandbox->events->writable)
+    if (!is_over(sandbox) && sandbox->room_grew && sandbox->events && sandbox->events->writable)
         sandbox->events->writable(sandbox->arg);
     sandbox->room_grew = sandbox->in_callback = false;
     if (sandbox->state == RELEASED)
@@ -392,6 +399,19 @@ int sandbox_new(struct sandbox **out, const struct launcher *launcher, bool urge
     return 0;
 }
 
+void sandbox_stand_by(struct sandbox *sandbox, const struct launcher *launcher, struct span frame)
+{
+    assert(sandbox->state == IDLE);
+    sandbox->state = BOOTING;
+    sandbox->image = launcher->plan.boot.image;
+    buffer_add_span(&sandbox->standby, frame);
+    meter_begin_early(&sandbox->meter);
+    evbuffer_add(sandbox->to_send, frame.data, frame.len);
+    sandbox->dialogue.readies_due++;
+    start_timer(sandbox, launcher->timeout_ms);
+    schedule_work(sandbox);
+}
+
 struct cell *sandbox_cell(const struct sandbox *sandbox)
 {
     return sandbox->cell;
@@ -446,6 +466,15 @@ static struct texts copy_texts(struct texts texts, struct arena *arena)
     return (struct texts){items, texts.count};
 }
 
+static bool standby_fits(const struct sandbox *sandbox, const struct step *step)
+{
+    AUTO_BUFFER struct buffer wanted = {0};
+    standby_encode(step, sandbox->image->standby, &wanted);
+    uint64_t allowed_bytes = ((uint64_t)step->limits.memory_mb + step->limits.overhead_mb) * MIB;
+    return span_equal(buffer_span(&wanted), buffer_span(&sandbox->standby)) &&
+           sandbox->meter.early_bytes < allowed_bytes;
+}
+
 void sandbox_run(struct sandbox *sandbox, const struct step *step)
 {
     if (is_over(sandbox))
@@ -472,11 +501,14 @@ void sandbox_run(struct sandbox *sandbox, const struct step *step)
     sandbox->inputs[STREAM_STDIN].open = true;
     sandbox->inputs[STREAM_REQUEST].open = step->harness;
     sandbox->state = ASKED;
-    if (sandbox->unsynced_bytes > UNSYNCED_MAX_BYTES) {
+    if (sandbox->unsynced_bytes > UNSYNCED_MAX_BYTES ||
+        (sandbox->standby.len && !standby_fits(sandbox, step))) {
+        sandbox->meter.early_bytes = sandbox->meter.early_cpu_us = 0;
         send_frame(sandbox, &(struct frame){.type = FRAME_SYNC});
         start_timer(sandbox, CHORES_TIMEOUT_MS);
     }
     sandbox->unsynced_bytes = 0;
+    buffer_free(&sandbox->standby);
     schedule_work(sandbox);
 }
 

@@ -19,6 +19,8 @@ typedef void sandbox_news_fn(const char *why, void *arg);
 
 int sandbox_new(struct sandbox **out, const struct launcher *launcher, bool urgent,
                 sandbox_news_fn *news, void *arg, struct error *err);
+/* Once it has booted: sends frame, from standby_encode. news is then called again. */
+void sandbox_stand_by(struct sandbox *sandbox, const struct launcher *launcher, struct span frame);
 struct cell *sandbox_cell(const struct sandbox *sandbox);
 
 #endif

@@ -28,6 +28,8 @@ const struct setting worker_settings[] = {
      .help = "The most warm sandboxes for one language. 0 is two for each slot."},
     {"worker.pool_total", SETTING_NUMBER, "32", .max = 4096,
      .help = "The most warm sandboxes in all. 0 turns the pool off."},
+    {"worker.standby", SETTING_FLAG, "true",
+     .help = "Whether a warm sandbox starts its interpreter before the job arrives."},
     {"worker.boot_timeout_ms", SETTING_NUMBER, "120000", .min = 100, .max = 3600000,
      .help = "How long a sandbox may take to boot."},
     {"worker.quantum_ms", SETTING_NUMBER, "2000", .max = 3600000,

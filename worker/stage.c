@@ -1,8 +1,7 @@
 #include "worker/stage.h"
 
-#include "worker/tier.h"
-
 #include "core/log.h"
+#include "worker/tier.h"
 
 enum { COMPILE_OUTPUT_KB = 16 * 1024, COMPILE_EXCERPT_BYTES = 64 * 1024 };
 
@@ -70,6 +69,22 @@ static void taken_cb(struct sandbox *sandbox, bool warm, const struct error *err
     }
 }
 
+/* The next job is likely to be like this one. With the usual entry and no arguments, the step holds
+ * only the language's words and the limits. */
+static void expect_alike(struct stage *stage)
+{
+    const struct job *job = stage->plan.job;
+    const struct program *program = stage->plan.program;
+    if (stage->compiles || program->args.count ||
+        !span_equal(span_of(program->entry), span_of(stage->plan.image->language.source)))
+        return;
+    bool shared = program == &job->program && (job->function || job->isolation == ISOLATION_SHARED);
+    struct step step = manifest_step(&stage->manifest, shared ? MANIFEST_SHARED : MANIFEST_RUN,
+                                     program, (struct texts){0}, &stage->arena);
+    if (step.command.count)
+        pool_expect(stage->plan.pool, &stage->manifest.boot, &step);
+}
+
 int stage_new(struct stage **out, const struct stage_plan *plan, const struct stage_events *events,
               void *arg, struct error *err)
 {
@@ -87,6 +102,7 @@ int stage_new(struct stage **out, const struct stage_plan *plan, const struct st
     struct stage *stage = memory_new(1, sizeof(*stage));
     *stage = (struct stage){.plan = *plan, .manifest = manifest, .events = events, .arg = arg};
     stage->compiles = plan->image->language.compile.command.count > 0;
+    expect_alike(stage);
     stage->ticket = pool_take(plan->pool, &stage->manifest.boot, taken_cb, stage);
     *out = stage;
     return 0;

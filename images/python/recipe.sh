@@ -14,7 +14,9 @@ configure() {
 }
 
 finish() {
-    precompile /opt/stockade
+    local hook=/usr/lib/python3.13/sitecustomize.py
+    mv "$root/opt/stockade/sitecustomize.py" "$root$hook"
+    precompile /opt/stockade "$hook"
 }
 
 version() {

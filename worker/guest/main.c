@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "core/file.h"
@@ -19,6 +20,10 @@ struct guest {
     struct process_defaults defaults;
     struct machine machine;
     bool in_machine;
+
+    struct relay relay;
+    pid_t pid; /* The step's process, or 0. */
+    int gate;  /* Where that process waits, or -1. */
 };
 
 static void say_ready(struct guest *guest)
@@ -58,40 +63,75 @@ static void supervise(struct guest *guest, struct relay *relay, pid_t pid, struc
     }
 }
 
-static void run_process(struct guest *guest, const struct frame *run)
+/* It closes gate, the process's end. */
+static void start_process(struct guest *guest, const struct frame *run, int gate)
 {
     bool compiles = run->role == STEP_COMPILE;
     uid_t user = compiles ? USER_COMPILER : USER_PROGRAM;
     if (compiles)
         files_before_compile(&guest->files);
-    struct relay relay;
-    int ends[STREAM_IDS];
-    relay_open(&relay, &guest->channel, run, user, ends);
+    int ends[STANDBY_GATE_FD + 1] = {[STANDBY_GATE_FD] = gate};
+    relay_open(&guest->relay, &guest->channel, run, user, ends);
     if (guest->in_machine)
         guest->defaults.door = machine_begin_step(&guest->machine, run->bytes);
-    pid_t pid = process_start(&guest->defaults, run, user, ends);
+    guest->pid = process_start(&guest->defaults, run, user, ends);
     file_close(&guest->defaults.door);
-    for (size_t id = 0; id < STREAM_IDS; id++)
+    for (size_t id = 0; id < COUNT_OF(ends); id++)
         file_close(&ends[id]);
+}
+
+static void clear_up(struct guest *guest, uint32_t role)
+{
+    guest->pid = 0;
+    relay_close(&guest->relay);
+    if (role == STEP_COMPILE)
+        files_after_compile(&guest->files);
+    else
+        files_after_test(&guest->files);
+    process_renew_namespaces(&guest->defaults);
+}
+
+/* It has run only the image's own code, so there is nothing else to clear up. */
+static void dismiss_standby(struct guest *guest)
+{
+    if (!guest->pid)
+        return;
+    process_end_all();
+    file_close(&guest->gate);
+    relay_close(&guest->relay);
+    guest->pid = 0;
+}
+
+static void start_standby(struct guest *guest, const struct frame *run)
+{
+    int pair[2];
+    must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair), "make a gate");
+    guest->gate = pair[0];
+    start_process(guest, run, pair[1]);
+    char arrived = 0;
+    if (read(guest->gate, &arrived, 1) != 1)
+        dismiss_standby(guest);
+}
+
+static void run_process(struct guest *guest, const struct frame *run)
+{
+    if (!guest->pid)
+        start_process(guest, run, -1);
+    file_close(&guest->gate);
+    guest->relay.interactive = run->interactive;
 
     struct frame exit = {.type = FRAME_EXIT};
-    supervise(guest, &relay, pid, &exit);
+    supervise(guest, &guest->relay, guest->pid, &exit);
     process_end_all();
     if (guest->in_machine)
         machine_end_step(&guest->machine);
-    relay_drain(&relay);
+    relay_drain(&guest->relay);
     files_collect(&guest->files, run->collect, &guest->channel);
     exit.bytes = run->name ? files_artifact_bytes(run->name) : 0;
     channel_send(&guest->channel, &exit);
     /* The worker stops the step's clocks now, and judges while the guest clears up. */
     channel_flush(&guest->channel);
-
-    relay_close(&relay);
-    if (compiles)
-        files_after_compile(&guest->files);
-    else
-        files_after_test(&guest->files);
-    process_renew_namespaces(&guest->defaults);
+    clear_up(guest, run->role);
 }
 
 static void run_probe(struct guest *guest, const struct frame *run)
@@ -113,7 +153,11 @@ static void obey(struct guest *guest, const struct frame *frame)
         run_probe(guest, frame);
     else if (frame->type == FRAME_RUN)
         run_process(guest, frame);
-    if (frame->type == FRAME_RUN || frame->type == FRAME_SYNC)
+    else if (frame->type == FRAME_STANDBY)
+        start_standby(guest, frame);
+    else if (frame->type == FRAME_SYNC)
+        dismiss_standby(guest);
+    if (frame->type == FRAME_RUN || frame->type == FRAME_SYNC || frame->type == FRAME_STANDBY)
         say_ready(guest);
 }
 
@@ -150,7 +194,7 @@ int main(int argc, char **argv)
     mallopt(M_MMAP_THRESHOLD, 4 * MIB);
     mallopt(M_TRIM_THRESHOLD, 4 * MIB);
 
-    struct guest guest = {0};
+    struct guest guest = {.gate = -1};
     enter_tier(&guest, argc, argv);
     files_open(&guest.files); /* This also takes the descriptors below STREAM_IDS. */
     process_prepare(&guest.defaults);

@@ -81,7 +81,7 @@ static int confine(const struct launch *launch)
     const struct frame *run = launch->run;
     if (launch->defaults->door >= 0 && write(launch->defaults->door, "0", 1) < 0)
         return -1;
-    for (int fd = 0; fd < STREAM_IDS; fd++) {
+    for (int fd = 0; fd <= STANDBY_GATE_FD; fd++) {
         if (launch->fds[fd] >= 0 && dup2(launch->fds[fd], fd) < 0)
             return -1;
     }
@@ -142,7 +142,7 @@ static const char *find_command(const char *name, struct texts env, struct arena
 }
 
 pid_t process_start(const struct process_defaults *defaults, const struct frame *run, uid_t user,
-                    const int fds[STREAM_IDS])
+                    const int fds[STANDBY_GATE_FD + 1])
 {
     errno = EINVAL;
     must(run->command.count ? 0 : -1, "run an empty command");

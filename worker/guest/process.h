@@ -20,7 +20,7 @@ void process_prepare(struct process_defaults *defaults);
 /* fds[i] becomes the program's descriptor i, unless it is -1. Each must be above STREAM_IDS. If the
  * command cannot be started, the process says so on its stderr and exits with 127. */
 pid_t process_start(const struct process_defaults *defaults, const struct frame *run, uid_t user,
-                    const int fds[STREAM_IDS]);
+                    const int fds[STANDBY_GATE_FD + 1]);
 /* Reaps what has ended. If pid is among it, fills in exit's status and memory_kb. */
 bool process_reap(const struct process_defaults *defaults, pid_t pid, struct frame *exit);
 /* Returns when the guest is the only process. */
