@@ -14,7 +14,7 @@ declare -A groups=(
             python3-jsonschema curl"
     [lint]="libcmocka-dev clang-format clang-tidy shellcheck flake8 mypy lua-check git
             checkstyle default-jdk-headless"
-    [bench]="bubblewrap wrk"
+    [bench]="bubblewrap wrk python3-matplotlib"
     [fuzz]="clang libclang-rt-14-dev"
     [vm]="qemu-system-x86 busybox-static cpio e2fsprogs"
     [deb]="dpkg-dev"

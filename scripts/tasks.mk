@@ -88,6 +88,23 @@ bench bench-public bench-classroom:
 	@images/build.sh
 	@$(PYTHON) loadtest/run.py $(if $(QUICK),--quick) $(or $(ONLY),$(BENCHMARKS))
 
+all: $(BUILD)/simulated-workers
+$(BUILD)/simulated-workers: $(BUILD)/loadtest/simulated_workers.o $(LIBRARY)
+	@$(CC) $(LINK_FLAGS) -o $@ $^ $(LIBS)
+-include $(BUILD)/loadtest/simulated_workers.d
+
+.PHONY: bench-queue loadtest
+bench-queue:
+	@$(call setup,build run test)
+	@$(build) all
+	@$(PYTHON) loadtest/run.py $(if $(QUICK),--quick) $(or $(ONLY),backlog throughput)
+
+loadtest:
+	@$(call setup,build run test bench)
+	@$(build) all
+	@images/build.sh python
+	@$(PYTHON) loadtest/run.py $(if $(QUICK),--quick) load
+
 FUZZERS ?= requests frames records comparers
 FUZZ_SECONDS ?= 600
 .PHONY: fuzz fuzz-replay
