@@ -7,6 +7,7 @@
 #include "broker/catalog.h"
 #include "broker/cors.h"
 #include "broker/dispatch.h"
+#include "broker/policy_file.h"
 #include "broker/seats.h"
 #include "broker/suite_reads.h"
 #include "broker/views.h"
@@ -33,6 +34,8 @@ static int open_parts(struct broker *broker, struct error *err)
 {
     const struct config *config = broker->config;
     int result = cors_check_settings(config, err);
+    if (result == 0)
+        result = policy_file_new(&broker->policy, broker->base, config, err);
     if (result == 0)
         result = redis_new(&broker->redis, broker->base, config, err);
     if (result == 0)
@@ -75,6 +78,7 @@ static void close_parts(struct broker *broker)
     views_free(broker->views);
     suite_reads_free(broker->suite_reads);
     catalog_free(broker->catalog);
+    policy_file_free(broker->policy);
     answers_free(broker->answers);
     seats_free(broker->seats);
     seats_free(broker->chain_seats);

@@ -9,6 +9,7 @@
 #include "broker/routes.h"
 #include "broker/url.h"
 #include "quotas/address.h"
+#include "quotas/episode.h"
 
 enum {
     IGNORED_BODY_BYTES = 4096,
@@ -112,6 +113,14 @@ static void identified_cb(const struct caller *caller, const struct refusal *ref
     }
     request->caller = *caller;
     request->identified = true;
+    if (caller->episode.id[0]) {
+        if (!request->route->episodes) {
+            request_refuse(request, 403, "forbidden", "this route is not for an episode's token");
+            return;
+        }
+        request->episode_owner =
+            arena_format(&request->arena, EPISODE_OWNER_PREFIX "%s", caller->episode.id);
+    }
     bool allowed = request->route->allow & (1U << caller->kind);
     if (allowed && request->body_read)
         body_cb(NULL, request->body, request);

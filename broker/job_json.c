@@ -30,6 +30,7 @@ static const char *const job_fields[] = {
     "webhook",
     "suite",
     "compiler_options",
+    "tier",
     NULL,
 };
 
@@ -88,14 +89,18 @@ static int read_options(const struct fields *in, const struct job_rules *rules,
         [CLASS_INTERACTIVE] = "interactive", [CLASS_BATCH] = "batch", NULL};
     struct job *job = &out->job;
     int priority = rules->in_batch ? CLASS_BATCH : CLASS_INTERACTIVE;
+    int tier = TIER_GVISOR;
     job->return_kb = MIN(DEFAULT_RETURN_KB, job->limits.output_kb);
     if (fields_number(in, "return_kb", 0, job->limits.output_kb, &job->return_kb) < 0 ||
         fields_flag(in, "stop_on_failure", &job->stop_on_failure) < 0 ||
         fields_flag(in, "normalize", &job->normalize) < 0 ||
+        fields_choice(in, "tier", tier_names, &tier) < 0 ||
         fields_choice(in, "priority", priorities, &priority) < 0 ||
         fields_text(in, "webhook", WEBHOOK_MAX_BYTES, &out->webhook) < 0)
         return -EINVAL;
     job->job_class = (enum job_class)priority;
+    out->asks_tier = fields_get(in, "tier");
+    out->tier = (enum tier_rank)tier;
     if (rules->caller->kind != CALLER_ANONYMOUS)
         return 0;
     if (out->webhook || priority == CLASS_BATCH)

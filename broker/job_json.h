@@ -5,6 +5,7 @@
 
 #include "broker/fields.h"
 #include "core/language.h"
+#include "core/tier_rank.h"
 #include "quotas/caller.h"
 
 /* What a job is read against. */
@@ -21,6 +22,8 @@ const struct language *job_rules_language(const struct job_rules *rules, const c
 struct parsed_job {
     struct job job;      /* Valid. Its id is NULL; caller, who and kind are the rules' caller's. */
     const char *webhook; /* Or NULL. Not yet checked against the operator's list. */
+    bool asks_tier;      /* The request names a tier. The policy has the last word on job.tier. */
+    enum tier_rank tier;
 };
 
 /* in->json may be any JSON value. Nothing in *out points into it, or into rules but for their

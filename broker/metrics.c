@@ -1,6 +1,7 @@
 #include "broker/metrics.h"
 
 #include "broker/http.h"
+#include "broker/policy_file.h"
 #include "broker/seats.h"
 #include "core/text.h"
 #include "core/version.h"
@@ -181,6 +182,13 @@ void metrics_add_broker(struct buffer *out, const struct broker *broker, bool re
                (double)http_server_connections(broker->server));
     add_single(out, "broker_waiters", "This broker's requests that wait for a job.",
                (double)seats_taken(broker->seats));
+
+    add_single(out, "broker_policy_refused", "1 while this broker refuses its policy file.",
+               policy_file_is_refused(broker->policy));
+    add_head(out, "broker_policy_alerts_total", "counter",
+             "Jobs that no rule decided, under the fallback notify or terminate.");
+    buffer_format(out, "stockade_broker_policy_alerts_total %ju\n",
+                  (uintmax_t)broker->policy_alerts);
 
     add_head(out, "broker_refusals_total", "counter", "Requests that this broker refused.");
     size_t shown = 0;

@@ -27,10 +27,12 @@ struct broker {
     struct seats *chain_seats;       /* For requests that run a broker/chain.h. */
     struct answers *answers;         /* broker/answers.h */
     struct suite_reads *suite_reads; /* broker/suite_reads.h */
+    struct policy_file *policy;      /* broker/policy_file.h, or NULL. */
     bool stopping;                   /* Pending callbacks are being failed: start nothing new. */
 
     struct http_server *metrics_server; /* Or NULL. */
     uint64_t refusals[LAST_REFUSAL_STATUS - FIRST_REFUSAL_STATUS + 1];
+    uint64_t policy_alerts;
 };
 
 struct request {
@@ -47,6 +49,7 @@ struct request {
     /* The rest is for the broker's own plumbing. */
     struct exchange *exchange;
     const struct dialect *dialect; /* broker/dialect.h. NULL on the native API. */
+    const char *episode_owner;     /* What submit_owner gives for an episode's token; else NULL. */
     bool identified, body_read, holds_suite;
     const char *language; /* For the audit line, once a job has named a known one. */
 };

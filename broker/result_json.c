@@ -8,10 +8,13 @@
 const char *const job_state_words[] = {
     [JOB_QUEUED] = "queued", [JOB_RUNNING] = "running", [JOB_DONE] = "done"};
 
-/* Whether the job ran against a suite that is not the reader's to see. */
+/* Whether the job ran against a suite that is not the reader's to see. A candidate that
+ * holds an episode's token is not the suite's owner, even if the token's key is. */
 static bool is_stranger(const struct job_view *view, const struct caller *reader)
 {
     const char *owner = view->job.suite_owner;
+    if (reader && reader->episode.id[0])
+        return owner;
     return owner && !(reader && (reader->kind == CALLER_ADMIN || strcmp(reader->id, owner) == 0));
 }
 

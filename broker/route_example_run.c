@@ -4,6 +4,7 @@
 #include "broker/routes.h"
 #include "core/clock.h"
 #include "quotas/identify.h"
+#include "quotas/rules.h"
 
 enum { DEFAULT_WAIT_MS = 30000 };
 
@@ -110,6 +111,7 @@ static void renewal_loaded_cb(struct request *request, const struct problem *pro
     const struct example *example = &reading->example;
     struct submit_options options = {
         .caller = &renewer,
+        .sinks = 1U << SINK_EXAMPLE | 1U << SINK_CACHE,
         .idempotency_key = arena_format(&request->arena, "%s-%s", example->id, example->revision),
         .request_sha256 = example->id};
     submit_enqueue(request, parsed, &options, renewal_queued_cb, reading);

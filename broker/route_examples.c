@@ -6,6 +6,7 @@
 #include "broker/routes.h"
 #include "core/hash.h"
 #include "quotas/records.h"
+#include "quotas/rules.h"
 #include "scheduler/suite.h"
 
 /* One run of an example for its publisher. */
@@ -92,7 +93,9 @@ static void queued_cb(struct request *request, const struct problem *problem, co
 static void enqueue_cb(struct request *request, void *arg)
 {
     struct check *check = arg;
-    submit_enqueue(request, check->parsed, NULL, queued_cb, check);
+    struct submit_options options = {.sinks = 1U << SINK_EXAMPLE |
+                                              (check->example.cache ? 1U << SINK_CACHE : 0)};
+    submit_enqueue(request, check->parsed, &options, queued_cb, check);
 }
 
 static bool has_hidden_test(const struct job *job)

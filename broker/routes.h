@@ -32,7 +32,8 @@ struct route {
     enum body_kind body;
     /* 0: what the caller's program_kb and data_kb need, up to broker.max_body_mb. */
     size_t max_body_bytes;
-    bool cors; /* Pages from broker.cors_origins may call it. */
+    bool cors;     /* Pages from broker.cors_origins may call it. */
+    bool episodes; /* An episode's token may call it, if its key may. */
     route_fn *handle;
     /* Optional, for an answer that costs nothing and is the same for every caller. It is tried
      * before Redis is asked who calls, if the credentials were lately good and the body is empty
@@ -44,6 +45,7 @@ extern const struct route routes[];         /* Ends with {0}. The first match wi
 extern const struct route metrics_routes[]; /* The same for broker.metrics_listen. */
 
 route_fn route_job_submit, route_job_get, route_job_cancel, route_job_events;
+route_fn route_explain, route_episode_mint, route_episode_get, route_episode_close;
 route_fn route_batch_submit, route_batch_get;
 route_fn route_blob_put, route_blob_get, route_blob_read, route_blob_list, route_blob_delete;
 route_fn route_suite_add, route_suite_get, route_suite_list, route_suite_delete;

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "broker/catalog.h"
+#include "broker/gate.h"
 #include "broker/stored.h"
 #include "broker/suite_reads.h"
 #include "core/hash.h"
@@ -181,12 +182,22 @@ void submit_enqueue(struct request *request, const struct parsed_job *parsed,
     }
     struct submit_options given = options ? *options : (struct submit_options){0};
     const struct caller *caller = given.caller ? given.caller : &request->caller;
+    struct decision decision = gate_decide(request->broker, caller, parsed, given.sinks);
+    if (decision.judgement != JUDGED_ALLOWED) {
+        struct problem problem;
+        gate_problem(&decision, &problem);
+        gate_refuse(request->broker, caller, &parsed->job, &decision);
+        done(request, &problem, NULL, false, arg);
+        return;
+    }
     char id[JOB_ID_SIZE];
     hash_random_hex(id, sizeof(id));
     struct job job = parsed->job;
     job.id = given.job_id ? given.job_id : id;
     job.caller = caller->id;
     job.who = caller->who;
+    job.tier = tier_names[decision.tier];
+    job.episode = caller->episode.id[0] ? caller->episode.id : NULL;
     job.kind = caller->kind;
     job.retain = caller->allowance.retain;
     if (caller->kind == CALLER_ANONYMOUS)

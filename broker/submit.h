@@ -25,10 +25,12 @@ struct submit_options {
     const struct caller *caller; /* Who pays and owns the job. NULL: the request's caller. */
     const char *idempotency_key, *request_sha256; /* Both or neither. */
     const char *job_id; /* A fresh and unguessable one, or NULL to have one made. */
+    unsigned sinks; /* Where the route will put the result: bits of enum sink (quotas/rules.h). */
 };
 
-/* Gives the job a fresh id, its owner and its class, and enqueues it; the request gets rate-limit
- * headers. options may be NULL. job_id is an earlier job's if repeated is true. */
+/* Puts the job to the policy, gives it a fresh id, its owner, class and tier, and enqueues it; the
+ * request gets rate-limit headers. options may be NULL. job_id is an earlier job's if repeated is
+ * true. */
 typedef void submit_queued_fn(struct request *request, const struct problem *problem,
                               const char *job_id, bool repeated, void *arg);
 void submit_enqueue(struct request *request, const struct parsed_job *parsed,
@@ -46,7 +48,8 @@ int submit_read_wait(struct request *request, uint64_t *wait_ms, struct error *e
 /* Reads Idempotency-Key into *options, with the hash of the request's JSON. */
 int submit_read_idempotency(struct request *request, struct submit_options *options,
                             struct error *err);
-/* The request's caller id, or NULL for an admin, who may see every job. */
+/* The request's caller id, or NULL for an admin, who may see every job. For an episode's token it
+ * stands for that episode's jobs alone. */
 const char *submit_owner(const struct request *request);
 
 /* Waits for a job just enqueued and answers: 200 with its result, or 202 with the job so far. */

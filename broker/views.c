@@ -3,6 +3,7 @@
 #include <sys/queue.h>
 
 #include "core/hash.h"
+#include "quotas/episode.h"
 
 enum { MAX_RUNNING_READS = 16 };
 
@@ -64,7 +65,7 @@ static void answer(struct job_read *read, const struct queue_outcome *outcome,
         struct reader *reader = STAILQ_FIRST(&read->readers);
         STAILQ_REMOVE_HEAD(&read->readers, link);
         if (outcome->status == QUEUE_NOT_FOUND ||
-            (view && reader->owner && strcmp(reader->owner, view->job.caller) != 0))
+            (view && reader->owner && !episode_or_caller_owns(reader->owner, &view->job)))
             reader->done(&views_not_found, NULL, reader->arg);
         else
             reader->done(outcome, view, reader->arg);

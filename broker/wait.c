@@ -131,6 +131,8 @@ int submit_read_wait(struct request *request, uint64_t *wait_ms, struct error *e
 
 const char *submit_owner(const struct request *request)
 {
+    if (request->episode_owner)
+        return request->episode_owner;
     return request->caller.kind == CALLER_ADMIN ? NULL : request->caller.id;
 }
 

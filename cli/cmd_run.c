@@ -128,6 +128,8 @@ static int add_settings(struct launch *launch, struct error *err)
 {
     struct limits limits = {.output_kb = DEFAULT_OUTPUT_KB};
     int result = limit_options_read(&limits, launch->call, err);
+    if (result == 0)
+        result = tier_options_apply(launch->job, launch->call, err);
     json_object_set_new(launch->job, "limits", limit_options_json(&limits));
     json_object_set_new(launch->job, "return_kb", json_integer(limits.output_kb));
     json_t *args = json_array();
@@ -298,7 +300,7 @@ const struct command command_run = {
                "Exit codes: the program's own, or 128 + its signal; 124 time limit, 137 memory\n"
                "limit, 153 output limit, 126 it did not compile, 125 the service failed, 2 bad\n"
                "usage. Without a URL, a private stack runs it, which needs root.",
-    .options = {options, limit_options, client_options},
+    .options = {options, limit_options, tier_options, client_options},
     .min_operands = 1,
     .max_operands = JOB_MAX_FILES,
     .takes_rest = true,

@@ -31,7 +31,7 @@ struct command {
     const char *operands;                    /* For the help: "PROBLEM SUBMISSION..." */
     const char *summary;                     /* One line. */
     const char *details;                     /* More help, or NULL. */
-    const struct command_option *options[6]; /* Lists that end with {0}; they can be shared. */
+    const struct command_option *options[8]; /* Lists that end with {0}; they can be shared. */
     size_t min_operands, max_operands;
     bool takes_rest; /* Otherwise what follows "--" is operands. */
     /* Either subcommands (`key add`), which end with NULL, or run, which returns the exit code. */

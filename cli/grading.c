@@ -92,9 +92,15 @@ int grading_load(struct grading *grading, const char *path, struct error *err)
     if (jobs_read_options(&jobs, call, err) < 0 ||
         problem_load(problem, path, !command_option(call, "no-normalize"), err) < 0 ||
         limit_options_read(&problem->limits, call, err) < 0 ||
-        read_compare(problem, call, err) < 0 || check_answers_fit(problem, err) < 0 ||
+        tier_options_apply(NULL, call, err) < 0 || read_compare(problem, call, err) < 0 ||
+        check_answers_fit(problem, err) < 0 ||
         problem_fingerprint(problem, grading->fingerprint, err) < 0)
         return -EINVAL;
+    const char *tier = command_option(call, "tier");
+    if (tier) { /* Results from behind another wall are not this run's. */
+        AUTO_FREE char *both = memory_format("%s %s", grading->fingerprint, tier);
+        hash_hex(span_of(both), grading->fingerprint);
+    }
     grading->window = jobs.window;
     if (problem->is_package && !problem->limits.cpu_ms)
         solutions_find(&grading->accepted, problem, &solution_promises[0]);
@@ -209,6 +215,8 @@ int grading_run(struct grading *grading, struct submission *items, size_t count,
         return 0;
     AUTO_JSON json_t *fields = NULL;
     int result = problem_send(&grading->problem, grading->client, limits, &fields, err);
+    if (result == 0)
+        result = tier_options_apply(fields, grading->call, err);
     if (result < 0)
         return result;
     size_t return_kb = MAX(MIN(RETURN_TOTAL_KB / grading->problem.test_count, RETURN_KB), 1);

@@ -108,7 +108,8 @@ static int take_job(struct run *run, struct flight *flight, json_t *job, struct 
 /* Whether the failure is about this job alone, so that the others still have a chance. */
 static bool concerns_one_job(const struct flight *flight, int result, const struct error *err)
 {
-    static const char *const shared_fields[] = {"limits", "checker", "suite", "groups", "compare"};
+    static const char *const shared_fields[] = {"limits", "checker", "suite",
+                                                "groups", "compare", "tier"};
     if (!flight)
         return false;
     if (flight->id[0])

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 
+#include "core/text.h"
+#include "core/tier_rank.h"
+
 const struct command_option limit_options[] = {
     {.name = "cpu-ms", .value = "N", .help = "CPU time for each test"},
     {.name = "wall-ms", .value = "N", .help = "Time on the clock for each test"},
@@ -9,6 +12,21 @@ const struct command_option limit_options[] = {
     {.name = "output-kb", .value = "N", .help = "The most output on each stream"},
     {0},
 };
+
+const struct command_option tier_options[] = {
+    {.name = "tier", .value = "NAME", .help = "Ask for a stronger wall: gvisor or microvm"},
+    {0},
+};
+
+int tier_options_apply(json_t *job, const struct invocation *call, struct error *err)
+{
+    const char *tier = command_option(call, "tier");
+    if (tier && text_find(tier_names, TIER_RANKS, tier) < 0)
+        return error_set(err, EINVAL, "--tier must be container, gvisor or microvm");
+    if (tier && job)
+        json_object_set_new(job, "tier", json_string(tier));
+    return 0;
+}
 
 static bool read_one(const struct invocation *call, const char *name, uint64_t max, uint32_t *limit,
                      struct error *err)

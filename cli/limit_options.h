@@ -1,4 +1,4 @@
-/* The options that set a job's limits. */
+/* The options that set a job's limits and its tier. */
 #ifndef STOCKADE_CLI_LIMIT_OPTIONS_H
 #define STOCKADE_CLI_LIMIT_OPTIONS_H
 
@@ -8,6 +8,11 @@
 
 /* --cpu-ms, --wall-ms, --memory-mb and --output-kb. */
 extern const struct command_option limit_options[];
+
+/* --tier. */
+extern const struct command_option tier_options[];
+/* Puts its value into a job, if it was given. job may be NULL, to check the value alone. */
+int tier_options_apply(json_t *job, const struct invocation *call, struct error *err);
 
 /* Changes only the limits that were given. */
 int limit_options_read(struct limits *limits, const struct invocation *call, struct error *err);

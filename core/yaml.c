@@ -12,6 +12,7 @@ struct reader {
     yaml_event_t event; /* The current one. */
     struct span text;
     json_t *anchors;
+    json_t *lines; /* By a container's address and a key or index within it; or NULL. */
     size_t aliased_bytes;
     struct error *err;
 };
@@ -79,10 +80,33 @@ static int read_alias(struct reader *reader, size_t depth, json_t **out)
     return result;
 }
 
+static void note_line(const struct reader *reader, const json_t *container, const char *key)
+{
+    if (!reader->lines)
+        return;
+    AUTO_FREE char *place = memory_format("%p/%s", (const void *)container, key);
+    json_object_set_new(reader->lines, place,
+                        json_integer((json_int_t)reader->event.start_mark.line + 1));
+}
+
+size_t yaml_member_line(const json_t *lines, const json_t *map, const char *key)
+{
+    AUTO_FREE char *place = memory_format("%p/%s", (const void *)map, key);
+    return (size_t)json_integer_value(json_object_get(lines, place));
+}
+
+size_t yaml_item_line(const json_t *lines, const json_t *list, size_t index)
+{
+    AUTO_FREE char *key = memory_format("%zu", index);
+    return yaml_member_line(lines, list, key);
+}
+
 static int read_sequence(struct reader *reader, size_t depth, json_t *list)
 {
     int result = 0;
     while ((result = advance(reader)) == 0 && reader->event.type != YAML_SEQUENCE_END_EVENT) {
+        AUTO_FREE char *index = memory_format("%zu", json_array_size(list));
+        note_line(reader, list, index);
         json_t *item = NULL;
         result = read_node(reader, depth + 1, &item);
         if (result < 0)
@@ -105,6 +129,7 @@ static int read_pair(struct reader *reader, size_t depth, json_t *map)
         AUTO_FREE char *reason = memory_format("the key \"%s\" is repeated", name);
         return refuse(reader, reason);
     }
+    note_line(reader, map, name);
     json_t *value = NULL;
     result = advance(reader);
     if (result == 0)
@@ -180,8 +205,13 @@ static int read_stream(struct reader *reader, json_t **out)
 
 int yaml_to_json(struct span text, json_t **out, struct error *err)
 {
+    return yaml_to_json_with_lines(text, out, NULL, err);
+}
+
+int yaml_to_json_with_lines(struct span text, json_t **out, json_t *lines, struct error *err)
+{
     *out = NULL;
-    struct reader reader = {.text = text, .err = err};
+    struct reader reader = {.text = text, .lines = lines, .err = err};
     if (!yaml_parser_initialize(&reader.parser))
         return error_system(err, ENOMEM, "cannot read YAML");
     yaml_parser_set_input_string(&reader.parser, text.len ? text.data : (const uint8_t *)"",

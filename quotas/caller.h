@@ -19,11 +19,21 @@ struct allowance {
     bool retain; /* Keep the source for as long as the result. */
 };
 
+enum { EPISODE_ID_SIZE = 33, EPISODE_MAX_NAMES = 16, EPISODE_MAX_NAME_BYTES = 64 };
+
+/* How an episode token narrows its key. The lists are words with spaces between them. */
+struct episode_scope {
+    char id[EPISODE_ID_SIZE]; /* Empty for any other caller. */
+    char languages[EPISODE_MAX_NAMES * (EPISODE_MAX_NAME_BYTES + 1)]; /* Empty for all. */
+    char datasets[EPISODE_MAX_NAMES * (EPISODE_MAX_NAME_BYTES + 1)];
+};
+
 struct caller {
     char id[CALLER_ID_SIZE];  /* Becomes job.caller, and part of Redis keys. */
     char who[CALLER_ID_SIZE]; /* Becomes job.who. Never an address or a hash of one. */
     enum caller_kind kind;
     struct allowance allowance;
+    struct episode_scope episode; /* With a token, all else is its key's. */
 };
 
 /* What is spent, for rate-limit headers. */

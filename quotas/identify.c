@@ -8,6 +8,7 @@
 #include "core/log.h"
 #include "core/text.h"
 #include "quotas/address.h"
+#include "quotas/episode.h"
 #include "quotas/policy.h"
 #include "quotas/records.h"
 #include "quotas/visitor.h"
@@ -223,6 +224,19 @@ static struct refusal admit_key(struct lookup *lookup, const redisReply *key, ui
     return accepted;
 }
 
+static struct refusal admit_episode(struct lookup *lookup, const redisReply *episode,
+                                    uint64_t now_ms)
+{
+    if (redis_number(redis_field(episode, "format")) > EPISODE_FORMAT)
+        return too_new;
+    if (redis_field(episode, "closed_ms"))
+        return unauthorized("episode_closed", "this episode was closed");
+    if (redis_number(redis_field(episode, "expires_ms")) <= now_ms)
+        return unauthorized("episode_expired", "this episode has expired");
+    episode_read_scope(episode, &lookup->caller.episode);
+    return accepted;
+}
+
 static struct refusal admit_visitor(struct lookup *lookup, uint64_t now_ms)
 {
     const char *fault = "the token is not signed by one of the platform's keys";
@@ -266,9 +280,13 @@ static struct refusal admit(struct lookup *lookup, const redisReply *reply)
     else
         refusal = admit_anonymous(lookup, settings, redis_text(redis_at(reply, 3)), now_ms);
 
+    const redisReply *episode = redis_at(reply, 4);
+    if (refusal.status == 0 && redis_count(episode))
+        refusal = admit_episode(lookup, episode, now_ms);
     if (refusal.status == 0) {
         lookup->caller.allowance = policy_resolve(lookup->caller.kind, settings, key);
-        remember(lookup, now_ms);
+        if (!redis_count(episode)) /* A token is looked up every time. */
+            remember(lookup, now_ms);
     }
     return refusal;
 }

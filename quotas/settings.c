@@ -11,6 +11,8 @@ const struct setting quotas_settings[] = {
     {"jwt.audience", SETTING_TEXT, .help = "The aud that a visitor's JWT must have."},
     {"jwt.public_keys", SETTING_LIST,
      .help = "PEM files, at most 8, each with one RSA or EC key that signs visitors' JWTs."},
+    {"policy.file", SETTING_TEXT,
+     .help = "A YAML file of rules that allow and forbid jobs. Brokers follow changes to it."},
     {"examples.memory_mb", SETTING_NUMBER, "32", 0, 65536,
      .help = "Memory in which a broker keeps the answers of cached examples."},
     {"examples.check_wait_s", SETTING_NUMBER, "300", 1, 3600,

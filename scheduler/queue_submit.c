@@ -142,7 +142,10 @@ static void add_request(struct submit_call *call, const struct submission *submi
     bool anonymous = submission->caller->kind == CALLER_ANONYMOUS;
     bool keyed = submission->idempotency_key;
     char key_digest[HASH_HEX_SIZE];
-    if (keyed)
+    /* Episodes of one key must not meet each other's jobs, or the key's own. */
+    if (keyed && job->episode)
+        hash_hmac_hex(span_of(job->episode), span_of(submission->idempotency_key), key_digest);
+    else if (keyed)
         hash_hex(span_of(submission->idempotency_key), key_digest);
 
     // clang-format off
@@ -167,6 +170,8 @@ static void add_request(struct submit_call *call, const struct submission *submi
         "result_ttl_ms", setting(queue, "queue.result_ttl_s", 1000));
     // clang-format on
     json_object_set_new(request, "format", json_integer(job_record_format(job)));
+    if (job->episode)
+        json_object_set_new(request, "episode", json_string(job->episode));
     name_stored_data(request, job);
     AUTO_BUFFER struct buffer text = {0};
     json_add_to(&text, request, JSON_COMPACT);

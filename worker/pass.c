@@ -115,8 +115,9 @@ static void use_data(struct pass *pass, const struct data *data, struct blob_use
 static size_t excerpt_bytes_for(const struct pass *pass, const struct test *test)
 {
     const struct job *job = pass->job;
-    if (test->hidden && job->suite_owner && job->kind != CALLER_ADMIN &&
-        strcmp(job->suite_owner, job->caller ? job->caller : "") != 0)
+    if (test->hidden && job->suite_owner &&
+        (job->episode || (job->kind != CALLER_ADMIN &&
+                          strcmp(job->suite_owner, job->caller ? job->caller : "") != 0)))
         return 0;
     return (size_t)MIN(job->return_kb * KIB, pass->context.excerpt_bytes_left);
 }

@@ -540,6 +540,82 @@ paths:
         "500": {$ref: "#/components/responses/JobFailed"}
         default: {$ref: "#/components/responses/Refused"}
 
+  /v1/explain:
+    post:
+      operationId: explainJob
+      tags: [jobs]
+      summary: Show the manifest that a job would get, and the rule that decides it
+      description: Runs nothing, costs no allowance and sets off no fallback.
+      security: [{key: []}, {}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Job"}
+            example: {language: python, source: print(1)}
+      responses:
+        "200":
+          description: The decision, whether or not it allows the job.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Explanation"}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/episodes:
+    post:
+      operationId: mintEpisode
+      tags: [callers]
+      summary: Mint a token that is narrower than the calling key
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                languages: {$ref: "#/components/schemas/EpisodeNames", description: By default all that the key may run.}
+                datasets: {$ref: "#/components/schemas/EpisodeNames", description: By default none.}
+                runs: {type: integer, minimum: 1, maximum: 1000, default: 100}
+                lifetime_s: {type: integer, minimum: 1, maximum: 604800, default: 3600}
+            example: {languages: [python], runs: 20, lifetime_s: 600}
+      responses:
+        "201":
+          description: The episode, with its token.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Episode"}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/Spent"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/episodes/{id}:
+    parameters: [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getEpisode
+      tags: [callers]
+      summary: Read an episode's state
+      responses:
+        "200":
+          description: The episode.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Episode"}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      operationId: closeEpisode
+      tags: [callers]
+      summary: Close an episode, and kill its jobs
+      responses:
+        "200":
+          description: The episode.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Episode"}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Refused"}
   /v1/me:
     get:
       operationId: getMe
@@ -978,6 +1054,7 @@ components:
         stop_on_failure: {type: boolean}
         isolation: {type: string, enum: [process, shared]}
         priority: {type: string, enum: [interactive, batch], description: "`batch` needs a key."}
+        tier: {type: string, enum: [container, gvisor, microvm], description: No weaker than the one that the policy gives.}
         webhook: {type: string, maxLength: 2048, description: A URL on an allowed host. Needs a key.}
     Job:
       allOf: [{$ref: "#/components/schemas/JobFields"}]
@@ -1343,6 +1420,55 @@ components:
             storage_bytes: {$ref: "#/components/schemas/Count"}
         remaining: {$ref: "#/components/schemas/CountOrNull", description: Jobs left today. Null for a service.}
         reset_s: {$ref: "#/components/schemas/Count", description: Seconds until the UTC day ends.}
+    EpisodeNames: {type: array, maxItems: 16, items: {type: string, pattern: "^[A-Za-z0-9._-]{1,64}$"}}
+    Episode:
+      type: object
+      required: [id, state, languages, datasets, runs, used, created_ms, expires_ms]
+      properties:
+        id: {type: string}
+        token: {type: string, description: Only when it is minted. Send it as a key is sent.}
+        state: {type: string, enum: [open, closed, expired]}
+        languages: {type: [array, "null"], items: {type: string}}
+        datasets: {type: array, items: {type: string}}
+        runs: {$ref: "#/components/schemas/Count"}
+        used: {$ref: "#/components/schemas/Count"}
+        created_ms: {$ref: "#/components/schemas/Count"}
+        expires_ms: {$ref: "#/components/schemas/Count"}
+    Explanation:
+      type: object
+      required: [allowed, rule, policy_sha256]
+      properties:
+        allowed: {type: boolean}
+        rule:
+          type: [object, "null"]
+          properties:
+            name: {type: string}
+            effect: {type: string, enum: [allow, forbid]}
+            line: {$ref: "#/components/schemas/Count"}
+        policy_sha256: {$ref: "#/components/schemas/TextOrNull", description: Of the policy file in force.}
+        refusal: {$ref: "#/components/schemas/Problem"}
+        fallback: {type: string, enum: [error, notify, terminate], description: Where no rule decides.}
+        manifest_sha256: {$ref: "#/components/schemas/Sha256"}
+        manifest:
+          type: object
+          properties:
+            format: {$ref: "#/components/schemas/Count"}
+            tier: {type: string}
+            network: {type: string, const: none}
+            isolation: {type: string, enum: [process, shared]}
+            datasets: {type: array, items: {type: string}}
+            classified: {type: boolean}
+            observe: {type: boolean}
+            program: {$ref: "#/components/schemas/Grant"}
+            checker: {$ref: "#/components/schemas/Grant"}
+    Grant:
+      type: [object, "null"]
+      properties:
+        language: {type: string}
+        folders_mb: {$ref: "#/components/schemas/Counts"}
+        compile: {type: [object, "null"], additionalProperties: {$ref: "#/components/schemas/Count"}}
+        run: {$ref: "#/components/schemas/Counts"}
+        output_kb: {$ref: "#/components/schemas/Count"}
     KeyKind: {type: string, enum: [user, service, admin]}
     Lifetime: {type: [integer, "null"], minimum: 1, maximum: 316224000, description: Seconds from now.}
     Key:

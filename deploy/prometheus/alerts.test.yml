@@ -169,3 +169,29 @@ tests:
           - exp_labels: {job: stockade, severity: warning}
             exp_annotations:
               summary: In over 2% of passes the sandbox does not answer.
+
+  - interval: 1m
+    input_series:
+      - series: 'stockade_broker_policy_refused{job="stockade", instance="a"}'
+        values: 0x19 1x20
+    alert_rule_test:
+      - {alertname: StockadePolicyRefused, eval_time: 19m}
+      - alertname: StockadePolicyRefused
+        eval_time: 39m
+        exp_alerts:
+          - exp_labels: {job: stockade, instance: a, severity: warning}
+            exp_annotations:
+              summary: A broker refuses its policy file, and goes on with the earlier one.
+
+  - interval: 1m
+    input_series:
+      - series: 'stockade_broker_policy_alerts_total{job="stockade", instance="a"}'
+        values: 0x19 1x20
+    alert_rule_test:
+      - {alertname: StockadePolicyAlert, eval_time: 19m}
+      - alertname: StockadePolicyAlert
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {job: stockade, instance: a, severity: warning}
+            exp_annotations:
+              summary: A caller sent a job that no rule decides. The event policy_alert says who.

@@ -89,3 +89,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: In over 2% of passes the sandbox does not answer.
+
+      - alert: StockadePolicyRefused
+        expr: stockade_broker_policy_refused == 1
+        labels: {severity: warning}
+        annotations:
+          summary: A broker refuses its policy file, and goes on with the earlier one.
+
+      - alert: StockadePolicyAlert
+        expr: increase(stockade_broker_policy_alerts_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A caller sent a job that no rule decides. The event policy_alert says who.

@@ -1,13 +1,19 @@
 -- All that a broker needs in order to identify a caller.
 -- ARGV: a key's SHA-256 or ''; for an anonymous caller a random text, else ''.
--- Returns {now_ms, the settings' fields, the key's fields, the day's nonce or ''}.
+-- Returns {now_ms, the settings' fields, the key's fields, the day's nonce or '', and for an
+-- episode's token that episode's fields}.
 --include quotas/lua/lib/records.lua
+--include quotas/lua/lib/episodes.lua
 
 local prefix, key_hash, candidate = KEYS[1], ARGV[1], ARGV[2]
 local DAY_MS = 86400000
 local now_ms = records_now_ms()
 
 local id = key_hash ~= '' and redis.call('GET', prefix .. 'keyhash:' .. key_hash)
+local episode_id = not id and key_hash ~= '' and
+    redis.call('GET', prefix .. 'episodehash:' .. key_hash)
+local episode = episode_id and redis.call('HGETALL', episode_key(prefix, episode_id)) or {}
+id = id or episode_id and redis.call('HGET', episode_key(prefix, episode_id), 'key')
 local key = id and redis.call('HGETALL', prefix .. 'key:' .. id) or {}
 
 local nonce = ''
@@ -20,4 +26,4 @@ if candidate ~= '' and redis.call('HGET', prefix .. 'settings', 'anonymous.enabl
         redis.call('SET', name, nonce, 'PXAT', records_digits((day + 1) * DAY_MS))
     end
 end
-return {now_ms, redis.call('HGETALL', prefix .. 'settings'), key, nonce}
+return {now_ms, redis.call('HGETALL', prefix .. 'settings'), key, nonce, episode}

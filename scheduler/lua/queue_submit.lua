@@ -6,6 +6,7 @@
 --include scheduler/lua/lib/lanes.lua
 --include scheduler/lua/lib/store.lua
 --include quotas/lua/lib/allowance.lua
+--include quotas/lua/lib/episodes.lua
 
 local request, caller = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
 local id, anonymous = request.id, request.class == 'anonymous'
@@ -39,6 +40,14 @@ local function over_allowance()
     local refusal = allowance_check(PREFIX, caller, NOW_MS)
     return refusal and {refusal.status == 429 and 'over_allowance' or 'forbidden', refusal.code,
         refusal.message, refusal.retry_after_s}
+end
+
+local function over_episode()
+    if not request.episode then
+        return nil
+    end
+    local code, message = episode_check(PREFIX, request.episode, NOW_MS)
+    return code and {'forbidden', code, message, 0}
 end
 
 local function over_bounds()
@@ -81,7 +90,7 @@ local function store(receipt)
         idempotency = request.idempotency, request_sha256 = request.request_sha256,
         result_ttl_ms = request.result_ttl_ms, receipt = receipt, created_ms = NOW_MS,
         queued_ms = NOW_MS, place = redis.call('HINCRBY', TOTALS, 'admitted', 1),
-        round = 1, pass = 0, step = 0})
+        episode = request.episode, round = 1, pass = 0, step = 0})
     redis.call('MSET', job_key(id, 'outline'), ARGV[3], payload_key(0), ARGV[4])
     for chunk = 1, request.chunks - 1 do
         redis.call('PERSIST', payload_key(chunk))
@@ -97,6 +106,9 @@ local function store(receipt)
         redis.call('HSET', TOTALS, 'anonymous_percent', request.anonymous_percent)
         redis.call('ZADD', DEADLINES, NOW_MS + request.anonymous_life_ms, id)
     end
+    if request.episode then
+        episode_charge(PREFIX, request.episode, id)
+    end
     job_data_hold(job, stored_data, request.suite, request.blobs)
     enqueue(job)
 end
@@ -104,8 +116,8 @@ end
 if redis.call('EXISTS', job_key(id)) == 1 then -- The reply to this very call was lost.
     return {'ok', id, allowance_usage(PREFIX, caller.id, NOW_MS)}
 end
-local other_answer = earlier_request() or over_allowance() or over_bounds() or chunks_missing() or
-    data_missing()
+local other_answer = earlier_request() or over_episode() or over_allowance() or over_bounds() or
+    chunks_missing() or data_missing()
 if other_answer then
     return turn_away(other_answer)
 end
