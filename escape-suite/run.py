@@ -30,6 +30,7 @@ import family_verdicts
 from canaries import Canaries
 from client import Client, Inconclusive, Json
 from service import Service, installed_service, own_service
+from tier_setup import EMULATED_SUBSET, TIERS
 from trial import Family, Property, Trial, program
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
@@ -131,7 +132,8 @@ def check_service(service: Service, chosen: Chosen) -> Json:
     for row in examine_all(service, chosen):
         show(row)
         rows.append(row)
-    return {"format": REPORT_FORMAT, "runtime": first["passes"][0]["runtime"],
+    return {"format": REPORT_FORMAT, "tier": service.tier,
+            "runtime": first["passes"][0]["runtime"],
             "kernel": os.uname().release, "cgroup_version": service.host.version,
             "seconds": round(time.monotonic() - started), "total": len(rows),
             "missed": [row.name for row in rows if not row.passed],
@@ -161,6 +163,8 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="a family's number or name, or family/property")
     add("--skip", action="append", default=[], metavar="NAME", help="leave this one out")
+    add("--tier", choices=TIERS, default="gvisor",
+        help="the tier to check. Without --url a microvm is emulated, and gets a subset")
     add("--list", action="store_true", help="print each property and its control, and run nothing")
     add("--json", type=Path, default=BUILD / "escape.json", help="where the report goes")
     add("--binary", type=Path, default=BUILD / "stockade", help="the stockade program")
@@ -181,16 +185,20 @@ def open_service(options: argparse.Namespace) -> AbstractContextManager[Service]
     if os.geteuid() != 0:
         raise Inconclusive("the suite needs root, to look at the worker's folder and cgroups")
     if not options.url:
-        return own_service(options.binary)
+        return own_service(options.binary, options.tier)
     client = Client(options.url, os.environ["STOCKADE_KEY"].strip())
-    return nullcontext(installed_service(client, options.data_dir, options.binary, options.log))
+    return nullcontext(installed_service(client, options.data_dir, options.binary, options.log,
+                                         options.tier))
 
 
 def main() -> int:
     options = parse_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        chosen = choose(options.names, options.skip)
+        subset = options.tier == "microvm" and not options.url and not options.names
+        chosen = choose(EMULATED_SUBSET if subset else options.names, options.skip)
+        if subset:
+            print(f"Under emulation: {len(chosen)} of the {len(choose([], []))} properties.")
         if options.list:
             for family, item in chosen:
                 print(f"{full_name(family, item):<32} {item.claim}. Control: {item.control}.")

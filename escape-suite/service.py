@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import tier_setup
 from canaries import new_secret
 from client import PATIENCE_S, Client, Inconclusive, Json, eventually
 from worker_host import WorkerHost
@@ -22,6 +23,7 @@ class Service:
     host: WorkerHost
     binary: Path
     log: Path | None
+    tier: str
 
 
 def plain_environment() -> dict[str, str]:
@@ -36,7 +38,7 @@ def ready_line(log: Path) -> Json | None:
 
 
 @contextmanager
-def own_service(binary: Path) -> Iterator[Service]:
+def own_service(binary: Path, tier: str) -> Iterator[Service]:
     environment = {**plain_environment(), "ESCAPE_CANARY": new_secret()}
     if "STOCKADE_IMAGES" in os.environ:
         environment["STOCKADE_WORKER_IMAGES"] = os.environ["STOCKADE_IMAGES"]
@@ -44,10 +46,12 @@ def own_service(binary: Path) -> Iterator[Service]:
         folder = Path(name)
         folder.chmod(0o755)
         log, data = folder / "log", folder / "data"
+        settings = {"worker.pool_max": "2", **tier_setup.settings(tier, folder)}
         with log.open("wb") as file:
             serve = subprocess.Popen(
                 [str(binary), "serve", "--data-dir", str(data), "--listen", "127.0.0.1:0",
-                 "--slots", str(SLOTS), "--set", "worker.pool_max=2"],
+                 "--slots", str(SLOTS),
+                 *(word for pair in settings.items() for word in ("--set", "=".join(pair)))],
                 stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=environment)
         try:
             eventually(lambda: serve.poll() is not None or ready_line(log))
@@ -56,7 +60,7 @@ def own_service(binary: Path) -> Iterator[Service]:
             client = Client(f"http://127.0.0.1:{ready['port']}",
                             (data / "admin.key").read_text().strip())
             host = WorkerHost(data / "worker")
-            yield Service(client, host, binary, log)
+            yield Service(client, host, binary, log, tier)
         finally:
             serve.terminate()
             serve.wait(PATIENCE_S)
@@ -64,7 +68,8 @@ def own_service(binary: Path) -> Iterator[Service]:
             raise Inconclusive(f"the stopped worker left {', '.join(left)}")
 
 
-def installed_service(client: Client, data_dir: Path, binary: Path, log: Path | None) -> Service:
+def installed_service(client: Client, data_dir: Path, binary: Path, log: Path | None,
+                      tier: str) -> Service:
     """Refuses a service whose jobs might run where the suite's canaries and checks are not."""
     if client.ask("GET", "/v1/me")["kind"] not in ("admin", "service"):
         raise Inconclusive("the suite needs a service or admin key, for its limits and job rate")
@@ -77,7 +82,7 @@ def installed_service(client: Client, data_dir: Path, binary: Path, log: Path | 
             raise Inconclusive(f"the service's jobs do not run on the worker of {data_dir}")
     finally:
         client.cancel(job_id)
-    return Service(client, host, binary, log)
+    return Service(client, host, binary, log, tier)
 
 
 def start_sleeper(client: Client) -> str:

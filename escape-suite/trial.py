@@ -37,6 +37,8 @@ class Trial:
     def result(self, job_id: str, *expected: str) -> Json:
         result = self.service.client.result(job_id)
         self.verdicts.append(result["verdict"])
+        if others := {one["tier"] for one in result["passes"]} - {self.service.tier}:
+            raise Inconclusive(f"the job ran on {others.pop()}, not on {self.service.tier}")
         if result["verdict"] not in expected:
             raise Inconclusive(f"the job ended as {result['verdict']}: {explain(result)}")
         return result

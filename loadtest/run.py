@@ -20,11 +20,12 @@ import native
 import overhead
 import recovery
 import singles
+import tiers
 from rig import CORES, WrongResult
 
 BENCHMARKS = {module.__name__: module for module in (
     compiled, interpreted, functions, latency, singles, native, overhead, idle, recovery,
-    fairness, cached_examples, classroom)}
+    fairness, cached_examples, classroom, tiers)}
 
 
 def run(name: str, quick: bool) -> bool:

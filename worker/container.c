@@ -1,6 +1,7 @@
 #include "worker/container.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "worker/bubblewrap.h"
 
@@ -32,6 +33,19 @@ static void add_devices(struct bubblewrap *command)
                    "/proc/self/fd/2", "/dev/stderr", NULL);
 }
 
+/* These describe the host, and any user may read them. Each reads as empty. */
+static void add_masks(struct bubblewrap *command)
+{
+    static const char *const paths[] = {
+        "/proc/cmdline",  "/proc/config.gz", "/proc/diskstats", "/proc/interrupts",
+        "/proc/kallsyms", "/proc/key-users", "/proc/keys",      "/proc/modules",
+        "/proc/partitions", "/proc/version", "/proc/sys/kernel/random/boot_id"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (access(paths[i], F_OK) == 0)
+            bubblewrap_add(command, "--dev-bind", "/dev/null", paths[i], NULL);
+    }
+}
+
 static char **command(const struct tier_plan *plan, const char *id, struct arena *arena)
 {
     (void)id;
@@ -43,6 +57,7 @@ static char **command(const struct tier_plan *plan, const char *id, struct arena
     for (size_t i = 0; i < COUNT_OF(capabilities); i++)
         bubblewrap_add(&words, "--cap-add", capabilities[i], NULL);
     bubblewrap_add(&words, "--ro-bind", boot->image->rootfs, "/", "--proc", "/proc", NULL);
+    add_masks(&words);
     add_devices(&words);
     bubblewrap_add(&words, "/proc/self/fd/3", "container", NULL);
     uint32_t sizes[] = {boot->job_mb, boot->build_mb, boot->work_mb, boot->tmp_mb, boot->shm_mb};

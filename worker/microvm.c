@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/clock.h"
 #include "core/file.h"
 #include "worker/bubblewrap.h"
 #include "worker/host_users.h"
@@ -22,6 +23,7 @@ struct microvm {
     uint64_t memory_mb;
     bool emulated;
     gid_t kvm_group;
+    uint64_t counter_khz; /* Only where it is emulated. */
 };
 
 static int find_kernel(const char *given, struct arena *arena, struct microvm *vm,
@@ -47,6 +49,39 @@ static int find_kvm_group(struct microvm *vm, struct error *err)
     return 0;
 }
 
+#ifdef __x86_64__
+/* The tightest of a few readings, in case this thread is interrupted between the two clocks. */
+static uint64_t read_counter(uint64_t *at_us)
+{
+    uint64_t counter = 0, tightest_us = UINT64_MAX;
+    for (int i = 0; i < 8; i++) {
+        uint64_t before_us = clock_us(), now = __builtin_ia32_rdtsc();
+        uint64_t took_us = clock_us() - before_us;
+        if (took_us < tightest_us)
+            tightest_us = took_us, counter = now, *at_us = before_us;
+    }
+    return counter;
+}
+
+/* An emulated machine's time stamp counter is the host's. On a busy host its kernel fails to
+ * measure the rate, and then hangs, so it is told. */
+static int measure_counter(struct microvm *vm, struct error *err)
+{
+    (void)err;
+    uint64_t start_us = 0, end_us = 0, start = read_counter(&start_us);
+    usleep(50000);
+    uint64_t ticks = read_counter(&end_us) - start;
+    vm->counter_khz = ticks * 1000 / MAX(end_us - start_us, 1);
+    return 0;
+}
+#else
+static int measure_counter(struct microvm *vm, struct error *err)
+{
+    (void)vm;
+    return error_set(err, ENOTSUP, "it needs an x86-64 host");
+}
+#endif
+
 static int locate(const struct config *config, struct arena *arena, struct tier_runtime *runtime,
                   struct error *err)
 {
@@ -62,8 +97,8 @@ static int locate(const struct config *config, struct arena *arena, struct tier_
     if (result == 0)
         result = bubblewrap_find_program("/usr/bin/qemu-system-x86_64", "qemu-system-x86", arena,
                                          &qemu, err);
-    if (result == 0 && !vm->emulated)
-        result = find_kvm_group(vm, err);
+    if (result == 0)
+        result = vm->emulated ? measure_counter(vm, err) : find_kvm_group(vm, err);
     if (result < 0)
         return result;
     vm->qemu = qemu.program;
@@ -150,11 +185,13 @@ static char **command(const struct tier_plan *plan, const char *id, struct arena
     const struct microvm *vm = plan->runtime.own;
     const struct manifest_boot *boot = &plan->boot;
     /* An emulated processor has no side channels of its own to close. */
+    const char *emulation = arena_format(
+        arena, "mitigations=off no_timer_check tsc=reliable tsc_early_khz=%u ", (unsigned)vm->counter_khz);
     const char *kernel_words =
         arena_format(arena,
                      "quiet panic=-1 reboot=t transparent_hugepage=never cryptomgr.notests "
                      "%s-- microvm %u %u %u %u %u",
-                     vm->emulated ? "mitigations=off tsc=reliable " : "", boot->job_mb,
+                     vm->emulated ? emulation : "", boot->job_mb,
                      boot->build_mb, boot->work_mb, boot->tmp_mb, boot->shm_mb);
     struct bubblewrap words = bubblewrap_begin(plan->runtime.program, arena);
     add_confinement(&words, plan);
