@@ -142,8 +142,9 @@ static void check_sandbox(struct doctor *doctor)
     if (config_set(doctor->config, "worker.data_dir", folder, &err) < 0 ||
         host_open(&host, doctor->base, doctor->config, &err) < 0)
         report(doctor, FAULT, "sandbox", "%s", err.text);
-    else
-        report(doctor, FINE, "sandbox", "one booted, and was killed at its memory limit");
+    for (size_t i = 0; host && i < host_tiers(host).count; i++)
+        report(doctor, FINE, "sandbox", "one booted, and was killed at its memory limit (%s)",
+               host_tiers(host).items[i]);
     host_close(host);
     file_remove_tree(folder, &err);
 }
@@ -205,6 +206,14 @@ static void check_running_redis(struct doctor *doctor)
     redis_free(redis);
 }
 
+static bool offers_gvisor(const struct config *config)
+{
+    const char *const *name = config_list(config, "worker.tiers");
+    while (*name && strcmp(*name, runsc_tier.name) != 0)
+        name++;
+    return *name != NULL;
+}
+
 static int run(const struct invocation *call)
 {
     signal(SIGPIPE, SIG_IGN);
@@ -213,7 +222,8 @@ static int run(const struct invocation *call)
         return command_fail(EXIT_SERVICE, "cannot make an event loop");
     check_root(&doctor);
     check_kernel(&doctor);
-    check_runsc(&doctor);
+    if (offers_gvisor(call->config))
+        check_runsc(&doctor);
     check_cgroups(&doctor);
     check_images(&doctor);
     check_sandbox(&doctor);
@@ -234,7 +244,8 @@ const struct command command_doctor = {
     .name = "doctor",
     .summary = "Check this host, and say how to mend each fault.",
     .details = "It checks root, the kernel, runsc, cgroups, the images and Redis, and boots one "
-               "sandbox. With --redis it checks that server, and otherwise the installed one. "
+               "sandbox of each tier in worker.tiers. With --redis it checks that server, and "
+               "otherwise the installed one. "
                "It exits with 1 if there is a fault.",
     .options = {role_redis_options},
     .run = run,

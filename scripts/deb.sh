@@ -36,7 +36,7 @@ Installed-Size: $(du -sk "$root" | cut -f 1)
 Depends: $libraries, adduser, perl
 Recommends: runsc (>= 0.0~20240729), redis-server | valkey-server, erofs-utils, mmdebstrap,
  debian-archive-keyring, ca-certificates
-Suggests: npm
+Suggests: npm, bubblewrap, qemu-system-x86, cpio, xz-utils
 Description: runs and grades code that nobody trusts
  A job queue in Redis, with workers that run each job in a throwaway gVisor
  sandbox and enforce every limit from outside.

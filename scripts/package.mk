@@ -15,6 +15,7 @@ install: all
 	@install -d "$(home)/recipes" "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(CONFDIR)" "$(units)" \
 		"$(share)/man/man1" "$(share)/doc/stockade"
 	@install $(BUILD)/stockade $(BUILD)/stockade-guest "$(home)"
+	@install scripts/microvm-kernel.sh "$(home)"
 	@ln -sf ../lib/stockade/stockade "$(DESTDIR)$(PREFIX)/bin/stockade"
 	@ln -sfn /var/cache/stockade/images "$(home)/images"
 	@$(call copy_tree,-C images .,"$(home)/recipes")

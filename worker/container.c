@@ -36,10 +36,17 @@ static void add_devices(struct bubblewrap *command)
 /* These describe the host, and any user may read them. Each reads as empty. */
 static void add_masks(struct bubblewrap *command)
 {
-    static const char *const paths[] = {
-        "/proc/cmdline",  "/proc/config.gz", "/proc/diskstats", "/proc/interrupts",
-        "/proc/kallsyms", "/proc/key-users", "/proc/keys",      "/proc/modules",
-        "/proc/partitions", "/proc/version", "/proc/sys/kernel/random/boot_id"};
+    static const char *const paths[] = {"/proc/cmdline",
+                                        "/proc/config.gz",
+                                        "/proc/diskstats",
+                                        "/proc/interrupts",
+                                        "/proc/kallsyms",
+                                        "/proc/key-users",
+                                        "/proc/keys",
+                                        "/proc/modules",
+                                        "/proc/partitions",
+                                        "/proc/version",
+                                        "/proc/sys/kernel/random/boot_id"};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         if (access(paths[i], F_OK) == 0)
             bubblewrap_add(command, "--dev-bind", "/dev/null", paths[i], NULL);

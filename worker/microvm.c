@@ -185,14 +185,15 @@ static char **command(const struct tier_plan *plan, const char *id, struct arena
     const struct microvm *vm = plan->runtime.own;
     const struct manifest_boot *boot = &plan->boot;
     /* An emulated processor has no side channels of its own to close. */
-    const char *emulation = arena_format(
-        arena, "mitigations=off no_timer_check tsc=reliable tsc_early_khz=%u ", (unsigned)vm->counter_khz);
+    const char *emulation =
+        arena_format(arena, "mitigations=off no_timer_check tsc=reliable tsc_early_khz=%u ",
+                     (unsigned)vm->counter_khz);
     const char *kernel_words =
         arena_format(arena,
                      "quiet panic=-1 reboot=t transparent_hugepage=never cryptomgr.notests "
                      "%s-- microvm %u %u %u %u %u",
-                     vm->emulated ? emulation : "", boot->job_mb,
-                     boot->build_mb, boot->work_mb, boot->tmp_mb, boot->shm_mb);
+                     vm->emulated ? emulation : "", boot->job_mb, boot->build_mb, boot->work_mb,
+                     boot->tmp_mb, boot->shm_mb);
     struct bubblewrap words = bubblewrap_begin(plan->runtime.program, arena);
     add_confinement(&words, plan);
     bubblewrap_add(&words, vm->qemu, "-machine", "microvm,rtc=on,isa-serial=off,mem-merge=off",

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 import pytest
-from footprint import read
-from stack import Stack, job, verdicts
+from footprint import Footprint, read
+from stack import Stack, job, verdicts, wait_for
 from tier_checks import PATIENT, hold_sandbox, processes_named, shared_namespaces, start, status_of
 
 PROGRAM = """import os
@@ -60,3 +60,17 @@ def test_the_monitor_is_confined(site):
             == {"virtio-blk-device", "virtio-serial-device", "virtserialport"}
     finally:
         api.call("DELETE", f"/v1/jobs/{job_id}")
+
+
+def test_a_warm_machine_keeps_the_limit_or_dismisses_its_waiting_interpreter(stack):
+    api = start(stack, "microvm", {"worker.pool_total": 1}, slots=1)
+    footprint = Footprint(stack.workers[-1])
+
+    def run(mb, **fields):
+        result = api.run(job(PROGRAM, limits={**PATIENT, "memory_mb": 64}, stdin=str(mb), **fields))
+        return result["verdict"], result["passes"][0]["warm"]
+    assert run(1) == ("ok", False)
+    wait_for(footprint.frozen, "a warm machine")
+    assert run(120) == ("memory_limit", True)
+    wait_for(footprint.frozen, "a warm machine")
+    assert run(1, args=["another command"]) == ("ok", True)

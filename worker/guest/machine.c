@@ -110,12 +110,18 @@ void machine_boot(struct machine *machine, char *const sizes[LINUX_SCRATCH_COUNT
     linux_keep_capabilities();
 }
 
+void machine_limit_step(const struct machine *machine, uint64_t memory_bytes)
+{
+    AUTO_FREE char *limit = memory_format("%" PRIu64, memory_bytes);
+    set_knob(machine->step, "memory.max", limit);
+}
+
 int machine_begin_step(struct machine *machine, uint64_t memory_bytes)
 {
     must(mkdirat(machine->cgroups, "step", 0700), "make a cgroup");
     machine->step = open_folder(machine->cgroups, "step");
-    AUTO_FREE char *limit = memory_format("%" PRIu64, memory_bytes);
-    set_knob(machine->step, "memory.max", limit);
+    if (memory_bytes)
+        machine_limit_step(machine, memory_bytes);
     set_knob(machine->step, "memory.oom.group", "1");
     return (int)must(openat(machine->step, "cgroup.procs", O_WRONLY | O_CLOEXEC), "open a cgroup");
 }

@@ -80,6 +80,13 @@ static void start_process(struct guest *guest, const struct frame *run, int gate
         file_close(&ends[id]);
 }
 
+static void end_processes(struct guest *guest)
+{
+    process_end_all();
+    if (guest->in_machine)
+        machine_end_step(&guest->machine);
+}
+
 static void clear_up(struct guest *guest, uint32_t role)
 {
     guest->pid = 0;
@@ -96,7 +103,7 @@ static void dismiss_standby(struct guest *guest)
 {
     if (!guest->pid)
         return;
-    process_end_all();
+    end_processes(guest);
     file_close(&guest->gate);
     relay_close(&guest->relay);
     guest->pid = 0;
@@ -117,14 +124,14 @@ static void run_process(struct guest *guest, const struct frame *run)
 {
     if (!guest->pid)
         start_process(guest, run, -1);
+    else if (guest->in_machine)
+        machine_limit_step(&guest->machine, run->bytes);
     file_close(&guest->gate);
     guest->relay.interactive = run->interactive;
 
     struct frame exit = {.type = FRAME_EXIT};
     supervise(guest, &guest->relay, guest->pid, &exit);
-    process_end_all();
-    if (guest->in_machine)
-        machine_end_step(&guest->machine);
+    end_processes(guest);
     relay_drain(&guest->relay);
     files_collect(&guest->files, run->collect, &guest->channel);
     exit.bytes = run->name ? files_artifact_bytes(run->name) : 0;

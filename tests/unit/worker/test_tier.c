@@ -27,8 +27,9 @@ static void test_container_is_only_for_trusted_callers_and_wasm(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error err;
-        assert_int_equal(tier_admit(tier_find(cases[i].tier), cases[i].kind, cases[i].language, &err),
-                         cases[i].result);
+        assert_int_equal(
+            tier_admit(tier_find(cases[i].tier), cases[i].kind, cases[i].language, &err),
+            cases[i].result);
     }
 }
 
