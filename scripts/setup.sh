@@ -11,12 +11,12 @@ declare -A groups=(
     [test]="libcmocka-dev python3-pytest python3-pytest-xdist python3-redis python3-msgpack
             python3-yaml python3-jwt python3-cryptography openssl procps iproute2 chromium
             chromium-driver python3-selenium prometheus
-            python3-jsonschema curl"
+            python3-jsonschema curl bubblewrap"
     [lint]="libcmocka-dev clang-format clang-tidy shellcheck flake8 mypy lua-check git
             checkstyle default-jdk-headless"
     [bench]="bubblewrap wrk python3-matplotlib"
     [fuzz]="clang libclang-rt-14-dev"
-    [vm]="qemu-system-x86 busybox-static cpio e2fsprogs"
+    [vm]="qemu-system-x86 busybox-static cpio xz-utils e2fsprogs"
     [deb]="dpkg-dev"
     [oci]="umoci runc"
 )

@@ -24,7 +24,7 @@ test:
 	@$(build) e2e
 
 # What is too slow for CI, or needs large downloads. Each is run even if an earlier one fails.
-HEAVY_TESTS := test-install test-upgrade test-vm challenges
+HEAVY_TESTS := test-tiers test-install test-upgrade test-vm challenges
 .PHONY: test-all test-heavy
 test-all:
 	@$(MAKE) --no-print-directory --keep-going test escape test-heavy
@@ -46,6 +46,21 @@ test-vm:
 	@$(build) all
 	@images/build.sh python
 	@tests/vm/run.sh $(BUILD)
+
+.PHONY: test-tiers bench-tiers tiers-setup
+tiers-setup:
+	@$(call setup,build run test vm)
+	@$(build) all
+	@images/build.sh
+	@scripts/microvm-kernel.sh
+
+test-tiers: tiers-setup
+	@$(PYTHON) -m pytest tests/heavy/test_microvm.py
+	@for tier in container microvm; do $(PYTHON) escape-suite/run.py --tier $$tier \
+		--binary $(BUILD)/stockade --json $(BUILD)/escape-$$tier.json || exit; done
+
+bench-tiers: tiers-setup
+	@$(PYTHON) loadtest/run.py $(if $(QUICK),--quick) tiers
 
 .PHONY: challenges
 challenges:
