@@ -56,7 +56,7 @@ def test_sandboxes_share_no_user_of_the_host(site):
     stack, api = site
     held = [hold_sandbox(api), hold_sandbox(api)]
     try:
-        pids = wait_for(lambda: len(found := processes_named(stack, "python")) == 2 and found)
+        pids = wait_for(lambda: len(found := processes_named(stack, "sleeper")) == 2 and found)
         users = [int(status_of(pid)["Uid"].split()[0]) for pid in pids]
         users += map(namespace_owner, pids)
         assert len(set(users)) == 4 and min(users) > 0x70000000

@@ -11,9 +11,12 @@ sys.path.append(str(ROOT / "escape-suite"))
 import tier_setup  # noqa: E402
 
 PATIENT = {"cpu_ms": 60000, "wall_ms": 180000}
-# Its second test holds the sandbox until the job is cancelled.
-SLEEPER = job("import time\ntime.sleep(int(input()))", limits=PATIENT,
-              tests=[{"stdin": "0"}, {"stdin": "170"}])
+# Its second test takes the name "sleeper", and holds the sandbox until the job is cancelled.
+SLEEPER = job("""import ctypes, time
+if seconds := int(input()):
+    ctypes.CDLL(None).prctl(15, b"sleeper")
+    time.sleep(seconds)
+""", limits=PATIENT, tests=[{"stdin": "0"}, {"stdin": "170"}])
 
 
 def start(stack, tier, settings=None, **worker):

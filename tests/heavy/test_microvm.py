@@ -46,7 +46,7 @@ def test_the_monitor_is_confined(site):
     stack, api = site
     job_id = hold_sandbox(api)
     try:
-        [pid] = processes_named(stack, "qemu")
+        [pid] = wait_for(lambda: len(found := processes_named(stack, "qemu")) == 1 and found)
         status, words = status_of(pid), read(f"/proc/{pid}/cmdline").split("\0")
         assert set(status["Uid"].split() + status["Gid"].split()) == {str(0x70000000)}
         assert [int(status[name], 16) for name in ("CapPrm", "CapBnd", "NoNewPrivs", "Seccomp")] \
