@@ -20,6 +20,7 @@ struct step {
     struct example *out; /* Takes the reply's record, unless NULL. */
     const char *owner;
     bool changes; /* Answers in memory may be wrong afterwards. */
+    bool kept;    /* It waits for replicas. */
     example_fn *done;
     void *arg;
 };
@@ -97,9 +98,12 @@ static void step_cb(const redisReply *reply, const struct error *failure, void *
 
 static void run_step(const struct redis_script *script, struct redis_args *args, struct step step)
 {
-    struct step *kept = arena_new(&step.request->arena, 1, sizeof(*kept));
-    *kept = step;
-    redis_run(step.request->broker->redis, script, args, step_cb, kept);
+    struct step *copy = arena_new(&step.request->arena, 1, sizeof(*copy));
+    *copy = step;
+    if (step.kept)
+        redis_run_kept(step.request->broker->redis, script, args, step_cb, copy);
+    else
+        redis_run(step.request->broker->redis, script, args, step_cb, copy);
 }
 
 /* Adds the id from the path, or refuses the request. */
@@ -129,7 +133,7 @@ void example_delete(struct request *request, const char *owner, example_fn *done
         return;
     redis_add(&args, owner);
     run_step(&lua_example_delete, &args,
-             (struct step){request, .changes = true, .done = done, .arg = arg});
+             (struct step){request, .changes = true, .kept = true, .done = done, .arg = arg});
 }
 
 void example_check_quota(struct request *request, const struct example *example, example_fn *done,
@@ -225,7 +229,7 @@ void example_publish(struct request *request, const struct example *example,
     redis_add_span(&args, buffer_span(&ceiling));
     add_run(&args, example->id, run);
     run_step(&lua_example_publish, &args,
-             (struct step){request, .changes = true, .done = done, .arg = arg});
+             (struct step){request, .changes = true, .kept = true, .done = done, .arg = arg});
 }
 
 void example_record_run(struct request *request, const struct example *example, const char *after,

@@ -68,7 +68,7 @@ static void save(struct batch *batch)
             redis_add(&args, job_id);
         }
     }
-    redis_run(request->broker->redis, &lua_batch_save, &args, saved_cb, batch);
+    redis_run_kept(request->broker->redis, &lua_batch_save, &args, saved_cb, batch);
 }
 
 static void admit_entries(struct batch *batch);

@@ -21,7 +21,8 @@ static const char *find_redis_server(struct arena *arena)
 /* A temporary stack serves one command, so it has no use for a front door's settings. */
 static bool is_passed_on(const struct stack_plan *plan, const char *name)
 {
-    static const char *const replaced[] = {"redis.url", "redis.user", "redis.password"};
+    static const char *const replaced[] = {"redis.url", "redis.user", "redis.password",
+                                           "redis.wait_replicas"};
     static const char *const temporary[] = {"worker.", "scheduler.", "queue.", "daemon."};
     if (!plan->temporary)
         return text_find(replaced, COUNT_OF(replaced), name) < 0;

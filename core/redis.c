@@ -8,7 +8,9 @@
 #include "core/backoff.h"
 #include "core/clock.h"
 #include "core/log.h"
+#include "core/redis_keeper.h"
 #include "core/redis_link.h"
+#include "core/redis_sentinel.h"
 #include "core/text.h"
 
 enum { FIRST_RETRY_MS = 50, LAST_RETRY_MS = 1000, GRACE_MS = 500, MAX_SCRIPTS = 128 };
@@ -16,7 +18,7 @@ enum { FIRST_RETRY_MS = 50, LAST_RETRY_MS = 1000, GRACE_MS = 500, MAX_SCRIPTS = 
 enum redis_state { STATE_DOWN, STATE_DIALING, STATE_GREETING, STATE_UP };
 
 /* The connection's own commands have no callback. If one fails, so does the connection. */
-enum purpose { FOR_CALLER, FOR_SIGNING_IN, FOR_DATABASE, FOR_PING, FOR_SUBSCRIBING };
+enum purpose { FOR_CALLER, FOR_SIGNING_IN, FOR_DATABASE, FOR_ROLE, FOR_PING, FOR_SUBSCRIBING };
 
 struct request {
     STAILQ_ENTRY(request) next;
@@ -33,13 +35,16 @@ STAILQ_HEAD(requests, request);
 
 struct redis {
     struct event_base *base;
+    const struct config *config;
     struct redis_target target;
+    struct redis_sentinels *sentinels; /* Or NULL. */
+    struct redis_keeper *keeper;       /* Or NULL. */
     uint64_t connect_timeout_ms, timeout_ms, ping_ms;
 
     enum redis_state state;
     struct redis_link *link;
     struct requests waiting, sent;
-    uint64_t written;
+    uint64_t written, role_asked_ms;
     const struct redis_script *loaded[MAX_SCRIPTS]; /* Sent whole on this link. */
     size_t loaded_count;
 
@@ -53,6 +58,9 @@ struct redis {
     char *channel;
     redis_message_fn *heard;
     void *heard_arg;
+    /* A subscriber may not ask for the server's role, and is refused nothing by a replica. So it
+     * has a second connection that does ask, and starts anew whenever that one does. */
+    struct redis *lookout, *subscriber;
 };
 
 static void set_timer(struct redis *redis, uint64_t ms)
@@ -93,16 +101,27 @@ static void fail_all(struct redis *redis, const struct error *err)
     }
 }
 
+static void lost_cb(const char *reason, void *arg);
+
+static void restart_subscriber(const struct redis *lookout, const char *reason)
+{
+    if (lookout->subscriber && lookout->subscriber->state == STATE_UP)
+        lost_cb(reason, lookout->subscriber);
+}
+
 static void lost_cb(const char *reason, void *arg)
 {
     struct redis *redis = arg;
     struct error err;
     error_set(&err, EAGAIN, "Redis is unavailable: %s", reason);
     /* One line per outage. A command that tries once and reports the failure itself logs none. */
-    if (!redis->warned && (redis->state == STATE_UP || redis->failures > 0)) {
+    if (!redis->warned && !redis->subscriber && (redis->state == STATE_UP || redis->failures > 0)) {
         log_message(LOG_WARNING, "redis_unavailable", "%s", err.text);
         redis->warned = true;
     }
+    if (redis->state == STATE_UP)
+        restart_subscriber(redis, reason);
+    redis_keeper_doubt(redis->keeper);
     redis_link_free(redis->link);
     redis->link = NULL;
     redis->state = STATE_DOWN;
@@ -158,6 +177,13 @@ static void transmit_own(struct redis *redis, enum purpose purpose, const char *
     transmit(redis, request);
 }
 
+/* Unlike ROLE, HELLO is open to every user. */
+static void ask_role(struct redis *redis)
+{
+    redis->role_asked_ms = clock_ms();
+    transmit_own(redis, FOR_ROLE, (const char *[]){"HELLO", NULL});
+}
+
 static void opened_cb(void *arg)
 {
     struct redis *redis = arg;
@@ -172,6 +198,7 @@ static void opened_cb(void *arg)
         AUTO_FREE char *number = memory_format("%u", (unsigned)target->database);
         transmit_own(redis, FOR_DATABASE, (const char *[]){"SELECT", number, NULL});
     }
+    ask_role(redis);
     transmit_own(redis, FOR_PING, (const char *[]){"PING", NULL});
 }
 
@@ -179,6 +206,8 @@ static void come_up(struct redis *redis)
 {
     if (redis->warned)
         log_fields(LOG_INFO, "redis_available", NULL);
+    if (redis->failures)
+        restart_subscriber(redis, "it may have moved");
     redis->state = STATE_UP;
     redis->failures = 0;
     redis->warned = false;
@@ -195,6 +224,7 @@ static const char *fatal_fault(enum purpose purpose, const char *text)
     static const char *const faults[][2] = {
         {"LOADING", "it is loading its data"},
         {"READONLY", "it is a read-only replica"},
+        {"UNBLOCKED", "it has become a replica"},
         {"MASTERDOWN", "it is a replica without a primary"},
         {"MOVED", "it is a cluster node that does not hold Stockade's keys"},
         {"ASK", "it is a cluster node that does not hold Stockade's keys"},
@@ -212,10 +242,20 @@ static const char *fatal_fault(enum purpose purpose, const char *text)
         return "it refused the database's number";
     case FOR_SUBSCRIBING:
         return "it refused a subscription";
+    case FOR_ROLE:
     case FOR_PING: /* Even a refusal shows that Redis is alive. */
     case FOR_CALLER:
         break;
     }
+    return NULL;
+}
+
+static const char *role_fault(const redisReply *hello)
+{
+    if (strcmp(redis_text(redis_field(hello, "mode")), "sentinel") == 0)
+        return "it is a Sentinel, which needs a redis+sentinel:// URL";
+    if (strcmp(redis_text(redis_field(hello, "role")), "replica") == 0)
+        return "it is a read-only replica";
     return NULL;
 }
 
@@ -243,9 +283,10 @@ static bool reply_cb(const redisReply *reply, void *arg)
     }
     struct request *request = STAILQ_FIRST(&redis->sent);
     const char *refusal = reply->type == REDIS_REPLY_ERROR ? reply->str : NULL;
-    const char *fault = !request  ? "it sent an answer that nothing asked for"
-                        : refusal ? fatal_fault(request->purpose, refusal)
-                                  : NULL;
+    const char *fault = !request                       ? "it sent an answer that nothing asked for"
+                        : refusal                      ? fatal_fault(request->purpose, refusal)
+                        : request->purpose == FOR_ROLE ? role_fault(reply)
+                                                       : NULL;
     if (fault) {
         lost_cb(fault, redis);
         return false;
@@ -291,19 +332,41 @@ static void check_silence(struct redis *redis)
     }
 }
 
+static void dial(struct redis *redis)
+{
+    static const struct redis_link_events events = {opened_cb, heard_cb, reply_cb, lost_cb};
+    redis->state = STATE_DIALING;
+    struct error err;
+    int result =
+        redis->sentinels ? redis_sentinels_pick(redis->sentinels, &redis->target, &err) : 0;
+    if (result == 0)
+        redis->link =
+            redis_link_new(redis->base, &redis->target, redis->connect_timeout_ms, &events, redis);
+    else if (result != -EINPROGRESS)
+        lost_cb(err.text, redis);
+}
+
+static void sentinels_cb(void *arg)
+{
+    struct redis *redis = arg;
+    if (redis->state == STATE_DIALING && !redis->link)
+        dial(redis);
+    else if (redis->link && redis_sentinels_moved(redis->sentinels))
+        lost_cb("the Sentinels have named another primary", redis);
+}
+
 static void timer_cb(evutil_socket_t fd, short what, void *arg)
 {
     (void)fd, (void)what;
-    static const struct redis_link_events events = {opened_cb, heard_cb, reply_cb, lost_cb};
     struct redis *redis = arg;
     if (redis->state == STATE_DOWN) {
-        redis->state = STATE_DIALING;
-        redis->link =
-            redis_link_new(redis->base, &redis->target, redis->connect_timeout_ms, &events, redis);
-    } else if (STAILQ_EMPTY(&redis->sent)) {
+        dial(redis);
+    } else if (!STAILQ_EMPTY(&redis->sent)) {
+        check_silence(redis);
+    } else if (redis->channel) {
         transmit_own(redis, FOR_PING, (const char *[]){"PING", NULL});
     } else {
-        check_silence(redis);
+        ask_role(redis);
     }
 }
 
@@ -320,6 +383,7 @@ int redis_new(struct redis **out, struct event_base *base, const struct config *
     }
     signal(SIGPIPE, SIG_IGN);
     redis->base = base;
+    redis->config = config;
     redis->connect_timeout_ms = config_number(config, "redis.connect_timeout_ms");
     redis->timeout_ms = config_number(config, "redis.timeout_ms");
     redis->ping_ms = config_number(config, "redis.ping_ms");
@@ -327,6 +391,10 @@ int redis_new(struct redis **out, struct event_base *base, const struct config *
     STAILQ_INIT(&redis->sent);
     redis->timer = evtimer_new(base, timer_cb, redis);
     set_timer(redis, 0);
+    redis->keeper = redis_keeper_new(redis, config);
+    if (redis->target.sentinel_count)
+        redis->sentinels = redis_sentinels_new(base, &redis->target, redis->connect_timeout_ms,
+                                               redis->ping_ms, sentinels_cb, redis);
     *out = redis;
     return 0;
 }
@@ -342,6 +410,9 @@ void redis_free(struct redis *redis)
     error_set(&err, ECANCELED, "the connection to Redis is closing");
     while (!STAILQ_EMPTY(&redis->sent) || !STAILQ_EMPTY(&redis->waiting))
         fail_all(redis, &err);
+    redis_free(redis->lookout);
+    redis_keeper_free(redis->keeper);
+    redis_sentinels_free(redis->sentinels);
     event_free(redis->timer);
     redis_target_free(&redis->target);
     free(redis->channel);
@@ -362,6 +433,9 @@ static void submit(struct redis *redis, struct redis_args *args, struct request 
     request->args = *args;
     *args = (struct redis_args){0};
     if (redis->state == STATE_UP) {
+        /* A connection that is never idle, and only reads, would else stay on a replica. */
+        if (clock_ms() - redis->role_asked_ms > redis->ping_ms)
+            ask_role(redis);
         transmit(redis, request);
         return;
     }
@@ -387,12 +461,43 @@ void redis_run(struct redis *redis, const struct redis_script *script, struct re
     submit(redis, args, (struct request){.script = script, .done = done, .arg = arg});
 }
 
+void redis_run_kept(struct redis *redis, const struct redis_script *script, struct redis_args *args,
+                    redis_reply_fn *done, void *arg)
+{
+    if (redis->keeper)
+        redis_keeper_run(redis->keeper, script, args, false, done, arg);
+    else
+        redis_run(redis, script, args, done, arg);
+}
+
+void redis_run_if_kept(struct redis *redis, const struct redis_script *script,
+                       struct redis_args *args, redis_reply_fn *done, void *arg)
+{
+    if (redis->keeper)
+        redis_keeper_run(redis->keeper, script, args, true, done, arg);
+    else
+        redis_run(redis, script, args, done, arg);
+}
+
+/* A socket's path does not move, and Sentinels say when their primary does. */
+static void post_lookout(struct redis *redis)
+{
+    if (redis->lookout || redis->target.path || redis->sentinels)
+        return;
+    struct error err;
+    if (redis_new(&redis->lookout, redis->base, redis->config, &err) == 0)
+        redis->lookout->subscriber = redis;
+    else
+        log_message(LOG_WARNING, "redis_role_unwatched", "%s", err.text);
+}
+
 void redis_subscribe(struct redis *redis, const char *channel, redis_message_fn *heard, void *arg)
 {
     free(redis->channel);
     redis->channel = memory_string(channel);
     redis->heard = heard;
     redis->heard_arg = arg;
+    post_lookout(redis);
     if (redis->state == STATE_UP)
         transmit_own(redis, FOR_SUBSCRIBING, (const char *[]){"SUBSCRIBE", channel, NULL});
 }

@@ -53,8 +53,20 @@ void redis_send_blocking(struct redis *redis, struct redis_args *args, uint64_t 
 void redis_run(struct redis *redis, const struct redis_script *script, struct redis_args *args,
                redis_reply_fn *done, void *arg);
 
+/* Like redis_run, for a write that a client will be told of. With redis.wait_replicas, done is
+ * called once that many replicas have it, or fails with REDIS_UNCONFIRMED. Other commands on the
+ * connection can be held up for redis.wait_timeout_ms. */
+void redis_run_kept(struct redis *redis, const struct redis_script *script, struct redis_args *args,
+                    redis_reply_fn *done, void *arg);
+/* The same for a write that costs its caller something. Once the replicas are seen to be missing,
+ * it is not run, and fails with REDIS_NO_REPLICA. It may run after later commands. */
+void redis_run_if_kept(struct redis *redis, const struct redis_script *script,
+                       struct redis_args *args, redis_reply_fn *done, void *arg);
+#define REDIS_UNCONFIRMED "too few of Redis's replicas confirmed this, so it may be kept or lost"
+#define REDIS_NO_REPLICA "too few of Redis's replicas answer, so this was not tried"
+
 /* Gives the connection over to one channel. After each (re)subscription heard gets a message with
- * data NULL, since messages may have been missed. */
+ * data NULL, since messages may have been missed. Call it before daemon_confine. */
 typedef void redis_message_fn(struct span message, void *arg);
 void redis_subscribe(struct redis *redis, const char *channel, redis_message_fn *heard, void *arg);
 

@@ -11,7 +11,7 @@
 #include "core/file.h"
 #include "core/text.h"
 
-enum { DEFAULT_PORT = 6379, MAX_DATABASE = 65535 };
+enum { DEFAULT_PORT = 6379, SENTINEL_PORT = 26379, MAX_DATABASE = 65535 };
 
 static int refuse_url(struct error *err, const char *fault)
 {
@@ -76,6 +76,8 @@ static int load_tls(struct redis_target *target, const struct config *config, st
     const char *authorities = config_text(config, "redis.ca_file");
     const char *certificate = config_text(config, "redis.cert_file");
     const char *key = config_text(config, "redis.key_file");
+    const char *name = config_text(config, "redis.tls_name");
+    target->tls_name = name[0] ? arena_string(&target->arena, name) : NULL;
     SSL_CTX *tls = target->tls = SSL_CTX_new(TLS_client_method());
     if (!tls || !SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION))
         return error_set(err, EIO, "cannot set up TLS");
@@ -101,6 +103,59 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
+/* The path is /NAME or /NAME/DB. */
+static int read_primary(struct redis_target *target, const char *path, struct error *err)
+{
+    char *rest = arena_string(&target->arena, path + (path[0] == '/'));
+    target->primary_name = decoded(&target->arena, strsep(&rest, "/"));
+    if (!target->primary_name[0])
+        return refuse_url(err, "must name the primary, as in redis+sentinel://HOST,HOST/NAME");
+    return rest && rest[0] ? read_database(target, rest, err) : 0;
+}
+
+static int read_sentinel(struct redis_target *target, const char *address,
+                         const struct config *config, struct error *err)
+{
+    if (target->sentinel_count == REDIS_MAX_SENTINELS)
+        return error_set(err, EINVAL, "redis.url may name at most %d Sentinels",
+                         REDIS_MAX_SENTINELS);
+    struct arena *arena = &target->arena;
+    struct evhttp_uri *url = evhttp_uri_parse(arena_format(arena, "redis://%s", address));
+    if (!url)
+        return refuse_url(err, "must give each Sentinel as HOST or HOST:PORT");
+    int port = evhttp_uri_get_port(url);
+    int result = read_host(target, or_empty(evhttp_uri_get_host(url)),
+                           port < 0 ? SENTINEL_PORT : port, "", err);
+    evhttp_uri_free(url);
+    target->sentinels[target->sentinel_count++] = (struct redis_target){
+        .folder_fd = -1,
+        .host = target->host,
+        .port = target->port,
+        .user = arena_string(arena, config_text(config, "redis.sentinel_user")),
+        .password = arena_string(arena, config_text(config, "redis.sentinel_password")),
+        .tls = target->tls,
+        .tls_name = target->tls_name,
+    };
+    return result;
+}
+
+/* No URL may have a list of hosts. Returns the list, and leaves one host in its place in *text.
+ * NULL if the URL is not one for Sentinels. */
+static char *cut_sentinels(struct arena *arena, const char **text)
+{
+    const char *mark = "+sentinel://";
+    const char *scheme_end = *text + strcspn(*text, "+:");
+    if (strncasecmp(scheme_end, mark, strlen(mark)) != 0)
+        return NULL;
+    const char *authority = scheme_end + strlen(mark);
+    const char *end = authority + strcspn(authority, "/?#");
+    const char *at = memrchr(authority, '@', (size_t)(end - authority));
+    const char *list = at ? at + 1 : authority;
+    *text = arena_format(arena, "%.*s://%.*ssentinels%s", (int)(scheme_end - *text), *text,
+                         (int)(list - authority), authority, end);
+    return arena_format(arena, "%.*s", (int)(end - list), list);
+}
+
 static int read_url(struct redis_target *target, const struct evhttp_uri *url,
                     const struct config *config, struct error *err)
 {
@@ -110,14 +165,16 @@ static int read_url(struct redis_target *target, const struct evhttp_uri *url,
     const char *query = or_empty(evhttp_uri_get_query(url));
     bool secure = strcasecmp(scheme, "rediss") == 0;
     bool local = strcasecmp(scheme, "unix") == 0;
-    if (!secure && !local && strcasecmp(scheme, "redis") != 0)
-        return refuse_url(err, "must start with redis://, rediss:// or unix://");
+    if (!secure && (!local || target->sentinels) && strcasecmp(scheme, "redis") != 0)
+        return refuse_url(err, "must start with redis://, rediss:// or unix://, or with "
+                               "redis+sentinel:// or rediss+sentinel://");
     if (evhttp_uri_get_fragment(url) || (query[0] && !text_starts_with(query, "db=")))
         return refuse_url(err, "takes no option but ?db=N; write a literal ? or # as %3F or %23");
     read_credentials(target, or_empty(evhttp_uri_get_userinfo(url)));
 
-    int result = local ? read_socket(target, host, path, err)
-                       : read_host(target, host, evhttp_uri_get_port(url), path, err);
+    int result = target->sentinels ? read_primary(target, path, err)
+                 : local           ? read_socket(target, host, path, err)
+                                   : read_host(target, host, evhttp_uri_get_port(url), path, err);
     if (result == 0 && query[0])
         result = read_database(target, query + strlen("db="), err);
     if (result == 0 && secure)
@@ -131,13 +188,18 @@ int redis_target_load(struct redis_target *target, const struct config *config, 
     *target = (struct redis_target){.folder_fd = -1};
     target->user = arena_string(&target->arena, config_text(config, "redis.user"));
     target->password = arena_string(&target->arena, config_text(config, "redis.password"));
-    struct evhttp_uri *url =
-        evhttp_uri_parse_with_flags(config_text(config, "redis.url"), EVHTTP_URI_NONCONFORMANT);
+    const char *text = config_text(config, "redis.url");
+    char *sentinels = cut_sentinels(&target->arena, &text);
+    if (sentinels)
+        target->sentinels = arena_new(&target->arena, REDIS_MAX_SENTINELS, sizeof(*target));
+    struct evhttp_uri *url = evhttp_uri_parse_with_flags(text, EVHTTP_URI_NONCONFORMANT);
     if (!url)
         return refuse_url(err, "is not a URL such as redis://HOST:PORT; a password with special "
                                "characters goes in redis.password");
     int result = read_url(target, url, config, err);
     evhttp_uri_free(url);
+    while (sentinels && result == 0)
+        result = read_sentinel(target, strsep(&sentinels, ","), config, err);
     return result;
 }
 
@@ -146,12 +208,12 @@ SSL *redis_target_session(const struct redis_target *target)
     SSL *session = SSL_new(target->tls);
     if (!session)
         return NULL;
+    const char *name = target->tls_name ? target->tls_name : target->host;
     SSL_set_hostflags(session, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), target->host))
+    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), name))
         return session;
     ERR_clear_error();
-    if (SSL_set1_host(session, target->host) &&
-        SSL_set_tlsext_host_name(session, (char *)target->host))
+    if (SSL_set1_host(session, name) && SSL_set_tlsext_host_name(session, (char *)name))
         return session;
     SSL_free(session);
     return NULL;

@@ -7,6 +7,8 @@
 
 #include "core/config.h"
 
+enum { REDIS_MAX_SENTINELS = 9 };
+
 struct redis_target {
     struct arena arena;
     const char *path; /* Of a unix socket; else NULL, and host and port hold. */
@@ -17,12 +19,18 @@ struct redis_target {
     uint16_t port;
     const char *user, *password; /* Each may be empty. */
     uint64_t database;
-    SSL_CTX *tls; /* Or NULL. */
+    SSL_CTX *tls;         /* Or NULL. */
+    const char *tls_name; /* What a certificate must be for. NULL means the host. */
+
+    /* With Sentinels, host and port are theirs to give. Each borrows from this target. */
+    struct redis_target *sentinels;
+    size_t sentinel_count;
+    const char *primary_name;
 };
 
 /* Reads the certificate files now. Free *target after a failure too. -EINVAL: a bad setting. */
 int redis_target_load(struct redis_target *target, const struct config *config, struct error *err);
-/* A client session that accepts only a certificate for the target's host. NULL on failure. */
+/* A client session that accepts only a certificate for the target. NULL on failure. */
 SSL *redis_target_session(const struct redis_target *target);
 void redis_target_free(struct redis_target *target);
 

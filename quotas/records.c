@@ -191,7 +191,7 @@ void records_add_key(struct redis *redis, const json_t *request, records_fn *don
     redis_add(&args, hash);
     add_changes(&args, changes);
     redis_add_number(&args, KEY_MAX_COUNT);
-    redis_run(redis, &lua_key_add, &args, reply_cb, call);
+    redis_run_if_kept(redis, &lua_key_add, &args, reply_cb, call);
 }
 
 static void change_key(struct redis *redis, const char *id, const json_t *request, bool revoke,
@@ -210,7 +210,7 @@ static void change_key(struct redis *redis, const char *id, const json_t *reques
     redis_add(&args, id);
     add_changes(&args, changes);
     redis_add(&args, revoke ? "revoke" : "");
-    redis_run(redis, &lua_key_change, &args, reply_cb, call_new(key_json, done, arg));
+    redis_run_kept(redis, &lua_key_change, &args, reply_cb, call_new(key_json, done, arg));
 }
 
 void records_change_key(struct redis *redis, const char *id, const json_t *request,
@@ -243,5 +243,9 @@ void records_change_settings(struct redis *redis, const json_t *patch, records_f
     }
     struct redis_args args = {0};
     add_changes(&args, changes);
-    redis_run(redis, &lua_settings_change, &args, reply_cb, call_new(settings_json, done, arg));
+    struct call *call = call_new(settings_json, done, arg);
+    if (json_object_size(changes))
+        redis_run_kept(redis, &lua_settings_change, &args, reply_cb, call);
+    else
+        redis_run(redis, &lua_settings_change, &args, reply_cb, call);
 }

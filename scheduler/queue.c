@@ -13,6 +13,9 @@ int queue_new(struct queue **out, struct event_base *base, const struct config *
     queue->base = base;
     queue->config = config;
     int result = redis_new(&queue->redis, base, config, err);
+    queue->entrance = queue->redis;
+    if (result == 0 && config_number(config, "redis.wait_replicas"))
+        result = redis_new(&queue->entrance, base, config, err);
     if (result == 0)
         result = watches_new(&queue->watches, base, config, err);
     if (result < 0) {
@@ -29,6 +32,9 @@ void queue_free(struct queue *queue)
         return;
     queue->closing = true;
     queue_fail_paused(queue);
+    if (queue->entrance != queue->redis)
+        redis_free(queue->entrance);
+    queue->entrance = queue->redis;
     redis_free(queue->redis);
     watches_free(queue->watches);
     free(queue);
@@ -40,6 +46,17 @@ struct queue_outcome queue_failure(const struct error *err)
     if (strstr(err->text, "OOM"))
         return (struct queue_outcome){QUEUE_UNAVAILABLE, "redis_full",
                                       "the queue's storage is full", 5};
+    if (strcmp(err->text, REDIS_NO_REPLICA) == 0)
+        return (struct queue_outcome){QUEUE_UNAVAILABLE, "redis_unavailable",
+                                      "too few replicas of the queue's storage answer; this "
+                                      "request queued and cost nothing",
+                                      2};
+    if (strcmp(err->text, REDIS_UNCONFIRMED) == 0)
+        return (struct queue_outcome){QUEUE_UNAVAILABLE, "redis_unavailable",
+                                      "too few replicas of the queue's storage confirmed the job, "
+                                      "which may still run; send it again with the same "
+                                      "Idempotency-Key",
+                                      2};
     return (struct queue_outcome){QUEUE_UNAVAILABLE, "redis_unavailable",
                                   "the queue's storage does not answer", 1};
 }

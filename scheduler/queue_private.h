@@ -11,6 +11,8 @@ struct queue {
     struct event_base *base;
     const struct config *config;
     struct redis *redis;
+    /* For submissions: the same, unless they wait for replicas, which would hold up reads. */
+    struct redis *entrance;
     struct watches *watches;
     LIST_HEAD(, submit_call) paused; /* Submissions that wait to be sent again. */
     bool closing;

@@ -35,7 +35,7 @@ int store_result(const redisReply *reply, enum store_kind kind, struct error *er
     if (reply_says(reply, "newer"))
         return error_set(err, EAGAIN, "the %s was stored by a newer version of Stockade",
                          kind_names[kind]);
-    return error_set(err, EAGAIN, "Redis is away or full");
+    return error_set(err, EAGAIN, "Redis is away, full or short of replicas");
 }
 
 void store_add_ms(struct redis_args *args, const struct store *store, const char *setting)
@@ -68,7 +68,7 @@ void store_delete(const struct store *store, enum store_kind kind, const char *i
     redis_add(&args, kind_names[kind]);
     redis_add(&args, anybodys ? "" : store->caller->id);
     redis_add(&args, id);
-    redis_run(store->redis, &lua_store_delete, &args, deleted_cb, call);
+    redis_run_kept(store->redis, &lua_store_delete, &args, deleted_cb, call);
 }
 
 static void listed_cb(const redisReply *reply, const struct error *failure, void *arg)

@@ -65,7 +65,7 @@ static void end_check(struct blob_call *call, const char *finding)
     redis_add(&args, call->token);
     redis_add(&args, finding);
     store_add_ms(&args, &call->store, "store.upload_ttl_s");
-    redis_run(call->store.redis, &lua_blob_check, &args, answer_cb, call);
+    redis_run_kept(call->store.redis, &lua_blob_check, &args, answer_cb, call);
 }
 
 static void read_back(struct blob_call *call);
@@ -162,7 +162,11 @@ void store_put_chunk(const struct store *store, const struct blob_chunk *chunk, 
     store_add_ms(&args, store, "store.ttl_s");
     store_add_ms(&args, store, "store.upload_ttl_s");
     redis_add_number(&args, is_whole(chunk));
-    redis_run(store->redis, &lua_blob_put, &args, put_cb, call);
+    /* Replicas get writes in order, so only the one that ends an upload or a suite waits. */
+    if (chunk->offset + chunk->bytes.len == chunk->size && !chunk->for_suite)
+        redis_run_kept(store->redis, &lua_blob_put, &args, put_cb, call);
+    else
+        redis_run(store->redis, &lua_blob_put, &args, put_cb, call);
 }
 
 void store_get_blob(const struct store *store, const char *id, store_item_fn *done, void *arg)

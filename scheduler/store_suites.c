@@ -64,7 +64,7 @@ static void add_record(struct adding *adding)
     redis_add_number(&args, adding->suite->test_count);
     storage_add_limit(&args, adding->store.caller);
     store_add_ms(&args, &adding->store, "store.ttl_s");
-    redis_run(adding->store.redis, &lua_suite_add, &args, added_cb, adding);
+    redis_run_kept(adding->store.redis, &lua_suite_add, &args, added_cb, adding);
 }
 
 static void put_next(struct adding *adding);

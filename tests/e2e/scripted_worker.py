@@ -141,7 +141,7 @@ class ScriptedWorker:
 
     def __init__(self, stack, languages=("python",), slots=4, lease_ms=600000, image="sha256:test",
                  name=None):
-        self.redis, self.slots, self.lease_ms = stack.redis, slots, lease_ms
+        self.redis, self.slots, self.lease_ms = stack.redis_as("worker"), slots, lease_ms
         self.id = name or f"scripted-{secrets.token_hex(4)}"
         self.languages, self.image = languages, image
         self.offers = " ".join(f"gvisor/{one} gvisor/{one}@{image}" for one in languages)

@@ -1,5 +1,6 @@
 """Starts Stockade's roles and a Redis as real processes, and talks to them as a client does."""
 
+import functools
 import http.client
 import json
 import os
@@ -16,6 +17,10 @@ import redis
 ROOT = Path(__file__).resolve().parents[2]
 STOCKADE = Path(os.environ.get("STOCKADE_BINARY", ROOT / "build" / "stockade"))
 IMAGES = Path(os.environ.get("STOCKADE_IMAGES", "/var/cache/stockade/images"))
+# Two switches for any run: another server, and each role under its own least-privilege user.
+REDIS_SERVER = os.environ.get("TEST_REDIS_SERVER", "redis-server")
+REDIS_USERS = bool(os.environ.get("TEST_REDIS_USERS"))
+ROLES = ("broker", "scheduler", "worker")
 PREFIX = "{stockade}:1:"
 PATIENCE = 120
 # For programs whose limits are not what a test is about: a busy host must not change a verdict.
@@ -55,6 +60,26 @@ def as_options(settings):
             return ",".join(value)
         return str(value).lower() if isinstance(value, bool) else str(value)
     return [word for name, value in settings.items() for word in ("--set", f"{name}={text(value)}")]
+
+
+def sign_in(role):
+    """The environment with which a role uses its own users, on Redis and on Sentinels."""
+    return {"STOCKADE_REDIS_USER": f"stockade-{role}", "STOCKADE_REDIS_PASSWORD": f"{role} secret",
+            "STOCKADE_REDIS_SENTINEL_USER": "stockade-sentinel",
+            "STOCKADE_REDIS_SENTINEL_PASSWORD": "sentinel secret"}
+
+
+@functools.cache
+def acl_line(role):
+    done = stockade("acl", role, env=sign_in(role))
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def denials(server):
+    """What Redis has refused to Stockade's users."""
+    entries = [dict(zip(one[::2], one[1::2])) for one in server.execute_command("ACL", "LOG")]
+    return [(one[b"username"], one[b"object"]) for one in entries]
 
 
 class Process:
@@ -178,7 +203,8 @@ def verdicts(result):
 class Stack:
     """A private Redis, and whichever roles a test starts on it."""
 
-    def __init__(self):
+    def __init__(self, server=REDIS_SERVER, users=REDIS_USERS):
+        self.server, self.users = server, users
         # Not under pytest's folder: a socket's path must be short, and unprivileged roles use it.
         self.folder = Path(tempfile.mkdtemp(prefix="stockade-test-"))
         self.folder.chmod(0o755)
@@ -198,8 +224,11 @@ class Stack:
         return process
 
     def start_redis(self, *options):
+        if self.users:
+            (self.folder / "users.acl").write_text("".join(map(acl_line, ROLES)))
+            options = ("--aclfile", self.folder / "users.acl", *options)
         self.redis_process = self.spawn("redis", [
-            "redis-server", "--port", 0, "--unixsocket", self.socket, "--unixsocketperm", 777,
+            self.server, "--port", 0, "--unixsocket", self.socket, "--unixsocketperm", 777,
             "--dir", self.folder, "--save", "", "--appendonly", "yes", *options])
 
         def answers():
@@ -210,7 +239,18 @@ class Stack:
         wait_for(answers, "Redis")
         return self.redis_process
 
+    def redis_as(self, role):
+        """A connection with no more rights than that role has."""
+        if not self.users:
+            return self.redis
+        return redis.Redis(unix_socket_path=str(self.socket), username=f"stockade-{role}",
+                           password=sign_in(role)["STOCKADE_REDIS_PASSWORD"])
+
+    def denials(self):
+        return denials(self.redis)
+
     def role(self, name, settings, *options, ready=True, env=None):
+        env = {**(sign_in(name) if self.users else {}), **(env or {})}
         process = self.spawn(name, [self.binary, name, "--redis", self.redis_url, *options,
                                     *as_options({**self.settings, **(settings or {})})], env)
         if ready:
