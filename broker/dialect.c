@@ -11,7 +11,8 @@ static const char *judge0_find_key(struct request *request)
 
 static json_t *judge0_explain(const struct problem *problem, int *status)
 {
-    if (*status == 401 || *status == 403)
+    /* Judge0 has no policy, so no client expects that refusal to be empty. */
+    if (*status == 401 || (*status == 403 && !text_starts_with(problem->code, "policy_")))
         return NULL;
     if (*status == 404)
         return json_pack("{siss}", "status", 404, "error", "Not Found");

@@ -27,6 +27,10 @@ void gate_problem(const struct decision *decision, struct problem *problem)
     } else if (decision->judgement == JUDGED_OUT_OF_SCOPE) {
         problem_set(problem, 403, "episode_scope", "this episode's token does not cover %s",
                     decision->outside);
+    } else if (decision->judgement == JUDGED_UNFIT_TIER) {
+        problem_set(problem, 403, "tier_unfit",
+                    "this job gets the tier %s, but data sets and observe need gvisor",
+                    tier_names[decision->tier]);
     } else if (decision->judgement == JUDGED_WEAKER_TIER) {
         problem_set(problem, 403, "tier_too_weak",
                     "tier: this job gets %s, and a request can only ask for a stronger tier",

@@ -79,6 +79,7 @@ enum judgement {
     JUDGED_FORBIDDEN,
     JUDGED_UNDECIDED,
     JUDGED_WEAKER_TIER,  /* The request asks for a weaker tier than it would get. */
+    JUDGED_UNFIT_TIER,   /* The job needs what only gVisor has, and would get a stronger tier. */
     JUDGED_OUT_OF_SCOPE, /* Of the caller's episode token. */
 };
 

@@ -171,6 +171,8 @@ struct decision rules_decide(const struct rules *rules, const struct petition *p
 
     const struct rule *allowing = find_rule(rules, false, petition, &facts);
     enum tier_rank least = allowing ? allowing->tier : TIER_GVISOR;
+    bool needs_gvisor = petition->job->observe || petition->job->datasets.count;
+    least = needs_gvisor ? MAX(least, TIER_GVISOR) : least;
     enum tier_rank tier = petition->asks_tier ? MAX(petition->tier, least) : least;
     facts.topics[TOPIC_TIER] = (struct texts){&tier_names[tier], 1};
     const struct rule *forbidding = find_rule(rules, true, petition, &facts);
@@ -178,6 +180,8 @@ struct decision rules_decide(const struct rules *rules, const struct petition *p
         return (struct decision){JUDGED_FORBIDDEN, forbidding, tier, NULL};
     if (rules && !allowing)
         return (struct decision){JUDGED_UNDECIDED, NULL, tier, NULL};
+    if (needs_gvisor && tier != TIER_GVISOR)
+        return (struct decision){JUDGED_UNFIT_TIER, allowing, tier, NULL};
     bool weaker = petition->asks_tier && petition->tier < least;
     return (struct decision){weaker ? JUDGED_WEAKER_TIER : JUDGED_ALLOWED, allowing, tier, NULL};
 }

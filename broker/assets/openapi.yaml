@@ -1423,6 +1423,7 @@ components:
     EpisodeNames: {type: array, maxItems: 16, items: {type: string, pattern: "^[A-Za-z0-9._-]{1,64}$"}}
     Episode:
       type: object
+      additionalProperties: false
       required: [id, state, languages, datasets, runs, used, created_ms, expires_ms]
       properties:
         id: {type: string}
@@ -1436,11 +1437,13 @@ components:
         expires_ms: {$ref: "#/components/schemas/Count"}
     Explanation:
       type: object
+      additionalProperties: false
       required: [allowed, rule, policy_sha256]
       properties:
         allowed: {type: boolean}
         rule:
           type: [object, "null"]
+          additionalProperties: false
           properties:
             name: {type: string}
             effect: {type: string, enum: [allow, forbid]}
@@ -1451,6 +1454,7 @@ components:
         manifest_sha256: {$ref: "#/components/schemas/Sha256"}
         manifest:
           type: object
+          additionalProperties: false
           properties:
             format: {$ref: "#/components/schemas/Count"}
             tier: {type: string}
@@ -1463,6 +1467,7 @@ components:
             checker: {$ref: "#/components/schemas/Grant"}
     Grant:
       type: [object, "null"]
+      additionalProperties: false
       properties:
         language: {type: string}
         folders_mb: {$ref: "#/components/schemas/Counts"}

@@ -153,6 +153,16 @@ def tour_callers(contract, admin, user):
     call(admin, 200, "GET", "/v1/settings")
 
 
+def tour_policy(contract, admin, user):
+    call = contract.call
+    assert call(admin, 200, "POST", "/v1/explain", {**DOUBLE, "checker": CHECKER})["manifest"]
+    assert call(user, 200, "POST", "/v1/explain", {**DOUBLE, "tier": "container"})["refusal"]
+    episode = call(user, 201, "POST", "/v1/episodes", {"languages": ["python"]})
+    call(user.with_key(episode["token"]), 403, "POST", "/v1/episodes", {})
+    call(user, 200, "GET", f"/v1/episodes/{episode['id']}")
+    call(user, 200, "DELETE", f"/v1/episodes/{episode['id']}")
+
+
 def drain(contract, admin, method):
     worker = contract.call(admin, 200, "GET", "/v1/stats?range=total")["workers"][0]["id"]
     contract.call(admin, 200, method, f"/v1/workers/{worker}/drain")
@@ -240,7 +250,7 @@ def test_the_broker_serves_the_file_to_any_page(admin):
 def test_real_successes_and_errors_of_every_operation_fit(admin):
     contract, user = Contract(), admin.new_caller("reader")
     for tour in (tour_jobs, tour_results, tour_storage, tour_examples, tour_callers, tour_refusals,
-                 tour_fleet, tour_challenges):
+                 tour_policy, tour_fleet, tour_challenges):
         tour(contract, admin, user)
     for operation, details in OPERATIONS.items():
         successes = {int(status) for status in details["responses"] if status.startswith("2")}

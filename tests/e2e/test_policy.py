@@ -82,8 +82,7 @@ def test_every_way_to_start_a_job_meets_the_policy(admin):
             ("/submissions", {"language_id": 71, "source_code": "1"}),
             ("/api/v2/execute", {"language": "python", "version": "*", "files": [{"content": "1"}]})]
     for path, body in ways:
-        reply = mallory.call("POST", path, body)
-        assert reply.status == 403 or "banned" in str(reply.body), path
+        assert "banned" in str(mallory.call("POST", path, body).body), path
     events = [one for one in admin.process.events("policy_refusal") if one.get("rule") == "banned"]
     assert len(events) == len(ways) and all(one["audit"] for one in events)
 
