@@ -1,0 +1,88 @@
+-- Serving many calls in one run of a script, so that they share its set-up, its reads of common
+-- records and its writes to them. core/redis_gatherer.h is the other end.
+
+local ARGV = ARGV -- Within serve, those of the call in hand.
+
+local CALLS_MARK = '--calls'
+local MAX_REPLY_BYTES = 1048576
+local MAX_JOINED_WORDS = 1000
+
+local chores, chore_named, joined, reply_bytes = nil, {}, {}, 0
+
+-- Within with_chores, runs act(subject) once for each name, at the end. Otherwise runs it now.
+local function at_end(name, act, subject)
+    if not chores then
+        act(subject)
+    elseif not chore_named[name] then
+        chore_named[name] = true
+        chores[#chores + 1] = {act, subject}
+    end
+end
+
+local function send_joined(words)
+    if #words > words.head then
+        redis.call(unpack(words))
+    end
+    for i = #words, words.head + 1, -1 do
+        words[i] = nil
+    end
+end
+
+-- Adds one or two words to a command that is sent at the end. Nothing may read its key until then.
+-- key is nil for a command that takes a list of keys.
+local function write_later(command, key, first, second)
+    local name = key and command .. key or command
+    local words = joined[name]
+    if not words then
+        words = {command, key, head = key and 2 or 1}
+        joined[name] = words
+    end
+    local count = #words
+    words[count + 1], words[count + 2] = first, second
+    if count > MAX_JOINED_WORDS then
+        send_joined(words)
+    end
+    at_end(name, send_joined, words)
+end
+
+local function failure_reply(failure)
+    return {err = tostring(type(failure) == 'table' and failure.err or failure)}
+end
+
+-- Returns what act does. Every chore is done whatever fails, since earlier writes depend on them.
+local function with_chores(act)
+    local due = {}
+    chores = due
+    local ok, reply = pcall(act)
+    chores = nil
+    for _, chore in ipairs(due) do
+        local done, failure = pcall(chore[1], chore[2])
+        if ok and not done then
+            ok, reply = false, failure
+        end
+    end
+    return ok and reply or failure_reply(reply)
+end
+
+-- Counts a large part of a reply. Redis serves nobody else while a script runs.
+local function count_reply(bytes)
+    reply_bytes = reply_bytes + bytes
+end
+
+-- ARGV is one call's arguments, or CALLS_MARK and then for each call a count and its arguments.
+-- Then the reply is a list, in which a call that fails spoils no other. Calls that would make it
+-- too large are left out, unserved.
+local function serve(handle)
+    local words = ARGV
+    return with_chores(words[1] ~= CALLS_MARK and handle or function()
+        local replies, at = {}, 2
+        while words[at] and reply_bytes < MAX_REPLY_BYTES do
+            local last = at + tonumber(words[at])
+            ARGV = {unpack(words, at + 1, last)}
+            local ok, reply = pcall(handle)
+            replies[#replies + 1] = ok and reply or failure_reply(reply)
+            at = last + 1
+        end
+        return replies
+    end)
+end
