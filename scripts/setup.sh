@@ -11,7 +11,7 @@ declare -A groups=(
     [test]="libcmocka-dev python3-pytest python3-pytest-xdist python3-redis python3-msgpack
             python3-yaml python3-jwt python3-cryptography openssl procps iproute2 chromium
             chromium-driver python3-selenium prometheus
-            python3-jsonschema curl bubblewrap"
+            python3-jsonschema curl bubblewrap valkey-server"
     [lint]="libcmocka-dev clang-format clang-tidy shellcheck flake8 mypy lua-check git
             checkstyle default-jdk-headless"
     [bench]="bubblewrap wrk python3-matplotlib"
@@ -83,8 +83,11 @@ export DEBIAN_FRONTEND=noninteractive
 # A source that is out of reach need not be Debian's. If it is, installing fails and says so.
 apt-get update -qq || true
 if $needs_runsc; then
-    add_backports
     missing+=(runsc/bookworm-backports)
+fi
+# Only the backports have Valkey.
+if $needs_runsc || [[ " ${missing[*]} " == *" valkey-server "* ]]; then
+    add_backports
 fi
 echo "setup: installing ${missing[*]}"
 apt-get install -qq -o DPkg::Lock::Timeout=300 -o Acquire::Retries=3 --no-install-recommends \

@@ -24,7 +24,7 @@ test:
 	@$(build) e2e
 
 # What is too slow for CI, or needs large downloads. Each is run even if an earlier one fails.
-HEAVY_TESTS := test-tiers test-install test-upgrade test-vm challenges
+HEAVY_TESTS := test-failover test-valkey test-tiers test-install test-upgrade test-vm challenges
 .PHONY: test-all test-heavy
 test-all:
 	@$(MAKE) --no-print-directory --keep-going test escape test-heavy
@@ -39,6 +39,21 @@ test-upgrade:
 	@images/build.sh python
 	@scripts/releases.sh $(RELEASES)
 	@RELEASES=$(RELEASES) $(PYTHON) -m pytest tests/heavy/test_upgrade.py
+
+.PHONY: test-failover
+test-failover:
+	@$(call setup,build run test)
+	@$(build) all
+	@images/build.sh bash
+	@PYTHONPATH=tests/e2e $(PYTHON) tests/chaos/failover.py $(ARGS)
+
+ON_VALKEY := $(wildcard $(patsubst %,tests/e2e/test_%.py,queue* allowance_scripts callers suites \
+	examples stats episodes))
+.PHONY: test-valkey
+test-valkey:
+	@$(call setup,build run test)
+	@$(build) all
+	@TEST_REDIS_SERVER=valkey-server TEST_REDIS_USERS=1 $(PYTHON) -m pytest -n $(JOBS) $(ON_VALKEY)
 
 .PHONY: test-vm
 test-vm:
@@ -86,6 +101,11 @@ e2e: all
 lint:
 	@$(call setup,build lint)
 	@scripts/lint.sh
+
+.PHONY: acl-files
+acl-files: $(BUILD)/stockade
+	@for role in broker scheduler worker; do \
+		$< acl $$role --access-string >deploy/redis/$$role.acl || exit; done
 
 # Rewrites the tables at the end of docs/settings.md from the program's own.
 docs-settings: $(BUILD)/stockade
