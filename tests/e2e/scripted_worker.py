@@ -16,6 +16,7 @@ import threading
 from contextlib import contextmanager
 
 import msgpack
+from redis.exceptions import NoScriptError
 
 from stack import PREFIX, ROOT, wait_for
 
@@ -39,7 +40,12 @@ def script_text(name):
 
 
 def run_script(redis, name, *args):
-    return redis.register_script(script_text(name))(keys=[PREFIX], args=args)
+    """As the roles do it, since their users may not use SCRIPT LOAD."""
+    script = redis.register_script(script_text(name))
+    try:
+        return redis.evalsha(script.sha, 1, PREFIX, *args)
+    except NoScriptError:
+        return redis.eval(script.script, 1, PREFIX, *args)
 
 
 def language_yaml(language):
