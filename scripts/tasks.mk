@@ -24,12 +24,16 @@ test:
 	@$(build) e2e
 
 # What is too slow for CI, or needs large downloads. Each is run even if an earlier one fails.
-HEAVY_TESTS := test-failover test-valkey test-tiers test-install test-upgrade test-vm challenges
+HEAVY_TESTS := test-ec2 test-failover test-valkey test-tiers test-install test-upgrade test-vm challenges
 .PHONY: test-all test-heavy
 test-all:
 	@$(MAKE) --no-print-directory --keep-going test escape test-heavy
 test-heavy:
 	@$(MAKE) --no-print-directory --keep-going $(HEAVY_TESTS)
+
+.PHONY: test-ec2
+test-ec2:
+	@scripts/tofu.sh
 
 RELEASES ?= /var/cache/stockade/releases
 .PHONY: test-upgrade
