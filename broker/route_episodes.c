@@ -61,7 +61,10 @@ static void run(struct call call, const struct redis_script *script, struct redi
 {
     struct call *kept = arena_new(&call.request->arena, 1, sizeof(*kept));
     *kept = call;
-    redis_run(call.request->broker->redis, script, args, reply_cb, kept);
+    if (call.event)
+        redis_run_kept(call.request->broker->redis, script, args, reply_cb, kept);
+    else
+        redis_run(call.request->broker->redis, script, args, reply_cb, kept);
 }
 
 /* Reads a list of names, and joins them with spaces. */

@@ -77,7 +77,7 @@ static json_t *decision_json(const struct decision *decision, const struct rules
         gate_problem(decision, &problem);
         json_object_set_new(json, "refusal", problem_to_json(&problem));
     }
-    if (decision->judgement == JUDGED_UNDECIDED)
+    if (rules && decision->judgement == JUDGED_UNDECIDED)
         json_object_set_new(json, "fallback", json_string(fallback_names[rules->fallback]));
     return json;
 }

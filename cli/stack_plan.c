@@ -23,7 +23,8 @@ static bool is_passed_on(const struct stack_plan *plan, const char *name)
 {
     static const char *const replaced[] = {"redis.url", "redis.user", "redis.password",
                                            "redis.wait_replicas"};
-    static const char *const temporary[] = {"worker.", "scheduler.", "queue.", "daemon."};
+    static const char *const temporary[] = {"worker.", "scheduler.", "queue.", "daemon.",
+                                            "policy."};
     if (!plan->temporary)
         return text_find(replaced, COUNT_OF(replaced), name) < 0;
     for (size_t i = 0; i < COUNT_OF(temporary); i++)

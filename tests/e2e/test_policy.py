@@ -73,14 +73,16 @@ def test_the_command_explains_for_free(admin):
 def test_every_way_to_start_a_job_meets_the_policy(admin):
     example = admin.call("POST", "/v1/examples", HELLO).body["id"]
     mallory = admin.new_caller("mallory", "service")
+    source = "export const f = () => 1;"
     challenge = {"kind": "stockade-challenge", "format": 1, "function": "f",
                  "cases": [{"id": "one", "args": [], "returns": 1, "args_after": []}]}
     ways = [("/v1/jobs", HELLO), ("/v1/batches", {"jobs": [HELLO]}), ("/v1/examples", HELLO),
             (f"/v1/examples/{example}/run", {}), (f"/v1/examples/{example}/run", {"source": "2"}),
-            ("/v1/challenges/describe", {"source": "export const f = () => 1;"}),
-            ("/v1/challenges/grade", {"source": "export const f = () => 1;", "challenge": challenge}),
+            ("/v1/challenges/describe", {"source": source}),
+            ("/v1/challenges/grade", {"source": source, "challenge": challenge}),
             ("/submissions", {"language_id": 71, "source_code": "1"}),
-            ("/api/v2/execute", {"language": "python", "version": "*", "files": [{"content": "1"}]})]
+            ("/api/v2/execute",
+             {"language": "python", "version": "*", "files": [{"content": "1"}]})]
     for path, body in ways:
         assert "banned" in str(mallory.call("POST", path, body).body), path
     events = [one for one in admin.process.events("policy_refusal") if one.get("rule") == "banned"]
@@ -143,6 +145,12 @@ def test_the_fallbacks(stack, fallback):
     assert f"policy_alerts_total {count}\n".encode() in admin.call("GET", "/metrics").body
     ends = fallback == "terminate"
     wait_for(lambda: stopped() == [ends, ends, False], "the caller's jobs to be stopped")
+
+
+def test_a_private_stack_follows_the_policy_that_it_is_given():
+    folder = ROOT / "examples/policy"
+    done = stockade("explain", folder / "job.json", "--set", f"policy.file={folder}/policy.yaml")
+    assert (done.returncode, json.loads(done.stdout)["rule"]["name"]) == (0, "staff")
 
 
 def test_the_example_policy_is_valid():
