@@ -11,6 +11,7 @@
 enum {
     BATCH_FORMAT = 1,
     BATCH_ID_SIZE = 33,
+    MAX_UNDER_WAY = 128, /* Entries of one batch that Redis has not answered yet. */
     /* A batch with no job cost its caller nothing, so it is not kept for long. */
     EMPTY_BATCH_TTL_S = 60,
 };
@@ -24,9 +25,18 @@ struct batch {
     size_t count, next;
     json_t *entries;        /* The answer's. */
     struct arena job_arena; /* For the entry in hand. */
-    bool looping, busy;
+    size_t under_way;
+    bool looping, loading;
+    bool suite_under_way; /* An entry with a suite is far larger than its part of the request. */
     bool halted; /* Redis is away: the other entries get halt without each waiting to find out. */
     struct problem halt;
+};
+
+struct entry {
+    struct batch *batch;
+    size_t index;
+    const char *language; /* For the audit line of its refusal. */
+    bool has_suite;
 };
 
 static void saved_cb(const redisReply *reply, const struct error *err, void *arg)
@@ -77,13 +87,17 @@ static void queued_cb(struct request *request, const struct problem *problem, co
                       bool repeated, void *arg)
 {
     (void)repeated;
-    struct batch *batch = arg;
+    const struct entry *queued = arg;
+    struct batch *batch = queued->batch;
     json_t *entry = NULL;
     if (problem) {
         json_t *error = problem_to_json(problem);
         json_object_set_new(error, "status", json_integer(problem->status));
         entry = json_pack("{so}", "error", error);
+        const char *in_hand = request->language;
+        request->language = queued->language;
         request_audit(request, problem);
+        request->language = in_hand;
         if (!batch->halted && strcmp(problem->code, "redis_unavailable") == 0) {
             batch->halted = true;
             batch->halt = *problem;
@@ -91,10 +105,9 @@ static void queued_cb(struct request *request, const struct problem *problem, co
     } else {
         entry = json_pack("{ss}", "id", job_id);
     }
-    json_array_append_new(batch->entries, entry);
-    arena_free(&batch->job_arena);
-    batch->next++;
-    batch->busy = false;
+    json_array_set_new(batch->entries, queued->index, entry);
+    batch->under_way--;
+    batch->suite_under_way &= !queued->has_suite;
     admit_entries(batch);
 }
 
@@ -102,27 +115,35 @@ static void loaded_cb(struct request *request, const struct problem *problem,
                       struct parsed_job *parsed, void *arg)
 {
     struct batch *batch = arg;
-    if (problem || batch->halted) {
-        queued_cb(request, problem ? problem : &batch->halt, NULL, false, batch);
-        return;
-    }
+    struct entry *entry = arena_new(&request->arena, 1, sizeof(*entry));
+    *entry = (struct entry){batch, batch->next++, request->language, parsed && parsed->job.suite};
+    batch->under_way++;
+    batch->suite_under_way = entry->has_suite;
     /* Each entry has a key of its own, so a repeat finds the jobs that got in and retries the rest.
      * No header can hold the line break, so no single job has the same key. */
     struct submit_options options = batch->options;
     if (options.idempotency_key)
         options.idempotency_key =
-            arena_format(&batch->job_arena, "%s\n%zu", batch->id, batch->next);
-    submit_enqueue(request, parsed, &options, queued_cb, batch);
+            arena_format(&batch->job_arena, "%s\n%zu", batch->id, entry->index);
+    if (problem || batch->halted)
+        queued_cb(request, problem ? problem : &batch->halt, NULL, false, entry);
+    else
+        submit_enqueue(request, parsed, &options, queued_cb, entry);
+    arena_free(&batch->job_arena);
+    batch->loading = false;
+    admit_entries(batch);
 }
 
-/* One at a time and in order. It loops, since an entry may be refused before the call returns. */
+/* Entries are loaded one at a time and reach Redis in order, without waiting for earlier answers.
+ * It loops, since an entry may be loaded before the call returns. */
 static void admit_entries(struct batch *batch)
 {
     if (batch->looping)
         return;
     batch->looping = true;
-    while (!batch->busy && batch->next < batch->count) {
-        batch->busy = true;
+    while (!batch->loading && !batch->suite_under_way && batch->under_way < MAX_UNDER_WAY &&
+           batch->next < batch->count) {
+        batch->loading = true;
         struct job_source source = {
             .json = json_array_get(json_object_get(batch->request->json, "jobs"), batch->next),
             .path = arena_format(&batch->job_arena, "jobs[%zu]", batch->next),
@@ -132,13 +153,15 @@ static void admit_entries(struct batch *batch)
         submit_load(batch->request, &source, loaded_cb, batch);
     }
     batch->looping = false;
-    if (!batch->busy)
+    if (!batch->loading && !batch->under_way)
         save(batch);
 }
 
 static void begin(struct batch *batch)
 {
     batch->entries = json_array();
+    for (size_t i = 0; i < batch->count; i++)
+        json_array_append_new(batch->entries, json_null());
     admit_entries(batch);
 }
 

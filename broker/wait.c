@@ -18,7 +18,7 @@ struct wait {
     struct queue_watch *watch; /* With timer and a seat, unless it does not wait at all. */
     struct event *timer;
     bool reading, stale; /* stale: news came while a read was under way. */
-    bool seen;           /* The job was read once. */
+    bool seen;           /* The job is known to exist. */
     bool over;           /* The next read gives the answer, whatever it shows. */
 };
 
@@ -111,8 +111,10 @@ void submit_wait(struct request *request, const char *job_id, const char *owner,
         wait->timer = evtimer_new(request->broker->base, timer_cb, wait);
         evtimer_add(wait->timer, &delay);
         exchange_on_hurry(request->exchange, hurry_cb, wait);
+        wait->seen = queue_just_admitted(request->broker->queue, job_id);
     }
-    look(wait);
+    if (!wait->seen)
+        look(wait);
 }
 
 int submit_read_wait(struct request *request, uint64_t *wait_ms, struct error *err)

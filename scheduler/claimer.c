@@ -8,7 +8,7 @@
 #include "scheduler/timer.h"
 
 extern const struct redis_script lua_lease_register, lua_lease_claim, lua_lease_heartbeat,
-    lua_lease_report, lua_lease_sign_off;
+    lua_lease_report, lua_lease_sign_off, lua_lease_fetch, lua_lease_post, lua_lease_end;
 
 enum { BUSY_BEAT_MS = 200, IDLE_BEAT_MS = 2500, IDLE_BEATS_PER_LEASE = 4, HOST_SIZE = 256 };
 enum { STANDING_UNKNOWN, STANDING_KNOWN, STANDING_HELD };
@@ -137,7 +137,7 @@ static void beat_cb(evutil_socket_t fd, short what, void *arg)
 /* Returns whether the call was answered; otherwise it is made again after a pause. */
 static bool call_returned(struct claimer *claimer, const redisReply *reply)
 {
-    claimer->calling = false;
+    claimer->calls--;
     if (reply)
         claimer_wake(claimer);
     else
@@ -170,18 +170,20 @@ static void send_registration(struct claimer *claimer)
     redis_add_span(&args, buffer_span(&description));
     add_standing(&args, claimer);
     redis_add_number(&args, claimer->held);
-    claimer->calling = true;
+    claimer->calls++;
     redis_run(claimer->control, &lua_lease_register, &args, registered_cb, claimer);
 }
 
 static void claimed_cb(const redisReply *reply, const struct error *err, void *arg)
 {
     (void)err;
-    struct claimer *claimer = arg;
-    claimer->claim_unsure = !call_returned(claimer, reply);
+    struct claim *claim = arg;
+    struct claimer *claimer = claim->claimer;
+    claim->unsure = !call_returned(claimer, reply);
+    claimer->share = 0;
     if (reply_says(reply, "pass")) {
-        lease_open(claimer, reply);
-        hash_random_hex(claimer->token, sizeof(claimer->token));
+        lease_open(claimer, claim->token, reply);
+        hash_random_hex(claim->token, sizeof(claim->token));
         if (!claimer->beating && !claimer->beat_is_near)
             schedule_beat(claimer);
     } else if (reply_says(reply, "unknown")) {
@@ -193,12 +195,31 @@ static void claimed_cb(const redisReply *reply, const struct error *err, void *a
     }
 }
 
-static void send_claim(struct claimer *claimer)
+static void send_claim(struct claim *claim)
 {
-    struct redis_args args = worker_args(claimer);
-    redis_add(&args, claimer->token);
-    claimer->calling = true;
-    redis_run(claimer->control, &lua_lease_claim, &args, claimed_cb, claimer);
+    struct redis_args args = worker_args(claim->claimer);
+    redis_add(&args, claim->token);
+    claim->claimer->calls++;
+    gatherer_run(claim->claimer->claiming, &args, claimed_cb, claim);
+}
+
+/* Returns whether there were any. */
+static bool repeat_unsure_claims(struct claimer *claimer)
+{
+    for (size_t i = 0; i < MAX_CLAIMS; i++) {
+        if (claimer->claims[i].unsure)
+            send_claim(&claimer->claims[i]);
+    }
+    return claimer->calls;
+}
+
+/* No more than its share of the backlog, so that a few jobs still spread over idle workers. */
+static void claim_share(struct claimer *claimer)
+{
+    uint64_t free_slots = claimer->worker->slots - claimer->lease_count;
+    uint64_t count = MIN(MAX(claimer->share, UINT64_C(1)), free_slots);
+    for (size_t i = 0; i < count && i < MAX_CLAIMS; i++)
+        send_claim(&claimer->claims[i]);
 }
 
 /* Signing off is tried once: a worker that Redis misses is forgotten when its time runs out. */
@@ -206,7 +227,7 @@ static void signed_off_cb(const redisReply *reply, const struct error *err, void
 {
     (void)reply, (void)err;
     struct claimer *claimer = arg;
-    claimer->calling = false;
+    claimer->calls--;
     claimer->signed_off = true;
     claimer_wake(claimer);
 }
@@ -229,11 +250,11 @@ static void drain(struct claimer *claimer)
     if (claimer->signed_off) {
         claimer->drained = true;
         claimer->events->drained(claimer->arg);
-    } else if (claimer->claim_unsure && redis_connected(claimer->control)) {
-        send_claim(claimer);
+    } else if (redis_connected(claimer->control) && repeat_unsure_claims(claimer)) {
+        return;
     } else if (!claimer->lease_count || (given_up && !a_pass_is_running(claimer))) {
         struct redis_args args = worker_args(claimer);
-        claimer->calling = true;
+        claimer->calls++;
         redis_run(claimer->control, &lua_lease_sign_off, &args, signed_off_cb, claimer);
     }
 }
@@ -243,7 +264,7 @@ static void step_cb(evutil_socket_t fd, short what, void *arg)
 {
     (void)fd, (void)what;
     struct claimer *claimer = arg;
-    if (claimer->calling || claimer->drained)
+    if (claimer->calls || claimer->drained)
         return;
     if (claimer->draining) {
         drain(claimer);
@@ -253,9 +274,9 @@ static void step_cb(evutil_socket_t fd, short what, void *arg)
         claimer->announced = true;
         claimer_wake(claimer);
         claimer->events->registered(claimer->arg);
-    } else if (claimer->claim_unsure || (has_free_slot(claimer) && !claimer->trouble &&
-                                         !claimer->held && !bell_is_waiting(claimer->bell))) {
-        send_claim(claimer);
+    } else if (!repeat_unsure_claims(claimer) && has_free_slot(claimer) && !claimer->trouble &&
+               !claimer->held && !bell_is_waiting(claimer->bell)) {
+        claim_share(claimer);
     }
 }
 
@@ -285,7 +306,10 @@ int claimer_new(struct claimer **out, struct event_base *base, const struct conf
         .heard_ms = clock_ms(),
     };
     TAILQ_INIT(&claimer->leases);
-    hash_random_hex(claimer->token, sizeof(claimer->token));
+    for (size_t i = 0; i < MAX_CLAIMS; i++) {
+        claimer->claims[i].claimer = claimer;
+        hash_random_hex(claimer->claims[i].token, TOKEN_SIZE);
+    }
     fleet_add_offers(&claimer->offers, worker);
     /* A worker that reads fewer formats serves fewer lanes, so it must not share the bell. */
     AUTO_FREE char *able =
@@ -302,6 +326,10 @@ int claimer_new(struct claimer **out, struct event_base *base, const struct conf
         claimer_free(claimer);
         return result;
     }
+    claimer->claiming = gatherer_new(base, claimer->control, &lua_lease_claim, redis_run);
+    claimer->fetching = gatherer_new(base, claimer->data, &lua_lease_fetch, redis_run);
+    claimer->posting = gatherer_new(base, claimer->data, &lua_lease_post, redis_run);
+    claimer->ending = gatherer_new(base, claimer->data, &lua_lease_end, redis_run);
     claimer_wake(claimer);
     *out = claimer;
     return 0;
@@ -327,8 +355,14 @@ void claimer_free(struct claimer *claimer)
     if (!claimer)
         return;
     claimer->warned = true;
+    struct gatherer *gatherers[] = {claimer->claiming, claimer->fetching, claimer->posting,
+                                    claimer->ending};
+    for (size_t i = 0; i < COUNT_OF(gatherers); i++)
+        gatherer_close(gatherers[i]);
     redis_free(claimer->control);
     redis_free(claimer->data);
+    for (size_t i = 0; i < COUNT_OF(gatherers); i++)
+        gatherer_free(gatherers[i]);
     bell_free(claimer->bell);
     while (!TAILQ_EMPTY(&claimer->leases))
         lease_free(TAILQ_FIRST(&claimer->leases));

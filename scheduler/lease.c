@@ -8,8 +8,6 @@
 #include "scheduler/records.h"
 #include "scheduler/timer.h"
 
-extern const struct redis_script lua_lease_fetch, lua_lease_post, lua_lease_end;
-
 enum { BATCH_BYTES = 256 * 1024, MAX_FAILURES = 12 };
 enum {
     AT_JOB = 1,
@@ -20,6 +18,7 @@ enum {
     AT_COMPILED,
     AT_STARVED,
     AT_EXCERPT_BYTES,
+    AT_SHARE,
 };
 
 static void drop_first_batch(struct lease *lease)
@@ -112,7 +111,7 @@ static void fetch_chunk(struct lease *lease)
 {
     struct redis_args args = start_call(lease);
     redis_add_number(&args, lease->chunks_read);
-    redis_run(lease->claimer->data, &lua_lease_fetch, &args, fetched_cb, lease);
+    gatherer_run(lease->claimer->fetching, &args, fetched_cb, lease);
 }
 
 /* The pass's end goes with its last batch. */
@@ -140,7 +139,7 @@ static void store_next(struct lease *lease)
         redis_add_number(&args, lease->excused);
         redis_add(&args, lease->manifest_sha256);
     }
-    redis_run(lease->claimer->data, lease->end_sent ? &lua_lease_end : &lua_lease_post, &args,
+    gatherer_run(lease->end_sent ? lease->claimer->ending : lease->claimer->posting, &args,
               stored_cb, lease);
 }
 
@@ -222,7 +221,7 @@ static void step_cb(evutil_socket_t fd, short what, void *arg)
     }
 }
 
-void lease_open(struct claimer *claimer, const redisReply *claim)
+void lease_open(struct claimer *claimer, const char *token, const redisReply *claim)
 {
     struct lease *lease = memory_new(1, sizeof(*lease));
     lease->claimer = claimer;
@@ -230,7 +229,7 @@ void lease_open(struct claimer *claimer, const redisReply *claim)
     lease->hasher = hasher_new();
     STAILQ_INIT(&lease->batches);
     text_copy(lease->job_id, sizeof(lease->job_id), redis_text(redis_at(claim, AT_JOB)));
-    text_copy(lease->token, sizeof(lease->token), claimer->token);
+    text_copy(lease->token, sizeof(lease->token), token);
     lease->chunks = redis_number(redis_at(claim, AT_CHUNKS));
     lease->excerpt_bytes_used = redis_number(redis_at(claim, AT_EXCERPT_BYTES));
 
@@ -249,6 +248,7 @@ void lease_open(struct claimer *claimer, const redisReply *claim)
     };
     TAILQ_INSERT_TAIL(&claimer->leases, lease, link);
     claimer->lease_count++;
+    claimer->share = redis_number(redis_at(claim, AT_SHARE));
     timer_fire(lease->step);
 }
 

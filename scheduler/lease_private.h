@@ -5,10 +5,18 @@
 #include <sys/queue.h>
 
 #include "core/hash.h"
+#include "core/redis_gatherer.h"
 #include "scheduler/lease.h"
 #include "scheduler/replies.h"
 
-enum { TOKEN_SIZE = 33 };
+enum { TOKEN_SIZE = 33, MAX_CLAIMS = 32 };
+
+/* One of the claims that a worker may have under way at once. */
+struct claim {
+    struct claimer *claimer;
+    char token[TOKEN_SIZE]; /* It stays until a claim succeeds. */
+    bool unsure;            /* It got no reply, and may have opened a lease. */
+};
 
 struct claimer {
     struct event_base *base;
@@ -20,6 +28,7 @@ struct claimer {
 
     struct redis *control; /* Claims and heartbeats, which a large record must not hold up. */
     struct redis *data;    /* Payloads and evidence. */
+    struct gatherer *claiming, *fetching, *posting, *ending;
     struct bell *bell;
     struct event *step, *beat;
     struct buffer offers;
@@ -27,12 +36,12 @@ struct claimer {
 
     TAILQ_HEAD(, lease) leases; /* From the claim until Redis has the pass's end. */
     size_t lease_count;
-    char token[TOKEN_SIZE]; /* For the next claim. */
+    struct claim claims[MAX_CLAIMS];
+    uint64_t share; /* Of the waiting passes, as the last claim heard. */
     char *trouble;
     uint64_t heard_ms; /* When a heartbeat was last answered. */
     bool registered, announced, warned;
-    bool calling;      /* A registration, claim or sign-off is under way. */
-    bool claim_unsure; /* The last claim got no reply, and may have opened a lease. */
+    size_t calls; /* A registration, claims or a sign-off that are under way. */
     bool beating, beat_again;
     bool beat_is_near; /* The timer has the short interval of a busy worker. */
     bool held;         /* An operator drained the worker, and may let it claim again. */
@@ -80,7 +89,7 @@ struct lease {
 };
 
 /* Opens a lease from lease_claim.lua's reply, and fetches its job. */
-void lease_open(struct claimer *claimer, const redisReply *claim);
+void lease_open(struct claimer *claimer, const char *token, const redisReply *claim);
 /* Takes a heartbeat's word on the lease. */
 void lease_hear(struct lease *lease, const char *word);
 void lease_free(struct lease *lease);

@@ -1,7 +1,8 @@
 /* The queue's connections, cancelling and summaries. */
 #include "scheduler/queue_private.h"
 
-extern const struct redis_script lua_queue_cancel, lua_queue_cancel_caller, lua_queue_summarize;
+extern const struct redis_script lua_queue_cancel, lua_queue_cancel_caller, lua_queue_summarize,
+    lua_queue_submit, lua_queue_read;
 
 enum { SUMMARY_BATCH = 500 };
 
@@ -22,6 +23,8 @@ int queue_new(struct queue **out, struct event_base *base, const struct config *
         queue_free(queue);
         return result;
     }
+    queue->submitting = gatherer_new(base, queue->entrance, &lua_queue_submit, redis_run_if_kept);
+    queue->reading = gatherer_new(base, queue->redis, &lua_queue_read, redis_run);
     *out = queue;
     return 0;
 }
@@ -31,11 +34,15 @@ void queue_free(struct queue *queue)
     if (!queue)
         return;
     queue->closing = true;
+    gatherer_close(queue->submitting);
+    gatherer_close(queue->reading);
     queue_fail_paused(queue);
     if (queue->entrance != queue->redis)
         redis_free(queue->entrance);
     queue->entrance = queue->redis;
     redis_free(queue->redis);
+    gatherer_free(queue->submitting);
+    gatherer_free(queue->reading);
     watches_free(queue->watches);
     free(queue);
 }

@@ -119,6 +119,9 @@ struct queue_watch;
 typedef void queue_changed_fn(bool finished, void *arg);
 struct queue_watch *queue_watch(struct queue *queue, const char *job_id, queue_changed_fn *changed,
                                 void *arg);
+/* True only within the callback of queue_submit, and if a watch that starts now is sure to hear of
+ * the job's end. Then there is no need to read the job first. */
+bool queue_just_admitted(const struct queue *queue, const char *job_id);
 void queue_unwatch(struct queue_watch *watch); /* Accepts NULL. */
 
 /* A language that a worker offers. */

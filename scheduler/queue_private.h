@@ -4,6 +4,7 @@
 
 #include <sys/queue.h>
 
+#include "core/redis_gatherer.h"
 #include "scheduler/queue.h"
 #include "scheduler/replies.h"
 
@@ -13,7 +14,9 @@ struct queue {
     struct redis *redis;
     /* For submissions: the same, unless they wait for replicas, which would hold up reads. */
     struct redis *entrance;
+    struct gatherer *submitting, *reading;
     struct watches *watches;
+    const char *just_admitted; /* See queue_just_admitted. */
     LIST_HEAD(, submit_call) paused; /* Submissions that wait to be sent again. */
     bool closing;
 };
@@ -30,6 +33,9 @@ void queue_fail_paused(struct queue *queue);
 
 int watches_new(struct watches **out, struct event_base *base, const struct config *config,
                 struct error *err);
+/* A moment in the stream of news, and whether the job's end may have been heard after it. */
+uint64_t watches_now(const struct watches *watches);
+bool watches_may_have_ended(const struct watches *watches, const char *job_id, uint64_t since);
 void watches_free(struct watches *watches); /* Accepts NULL. */
 
 #endif

@@ -5,8 +5,6 @@
 #include "scheduler/suite.h"
 #include "scheduler/timer.h"
 
-extern const struct redis_script lua_queue_submit;
-
 enum {
     PAYLOAD_CHUNK_BYTES = 256 * 1024,
     STAGED_CHUNK_MS = 60000,
@@ -19,6 +17,7 @@ struct submit_call {
     void *arg;
     struct redis_args args;
     unsigned resends_left;
+    uint64_t sent_at; /* By watches_now. */
     struct event *pause;
     LIST_ENTRY(submit_call) link;
 };
@@ -69,8 +68,12 @@ static void submitted_cb(const redisReply *reply, const struct error *err, void 
     struct queue *queue = call->queue;
     if (reply) {
         struct admission admission = read_admission(reply);
+        if (admission.job_id && !admission.repeated &&
+            !watches_may_have_ended(queue->watches, admission.job_id, call->sent_at))
+            queue->just_admitted = admission.job_id;
         finish(call, &admission);
-    } else if (queue->closing || redis_connected(queue->redis) || !call->resends_left) {
+        queue->just_admitted = NULL;
+    } else if (queue->closing || redis_connected(queue->entrance) || !call->resends_left) {
         finish(call, &(struct admission){.outcome = queue_failure(err)});
     } else {
         call->resends_left--;
@@ -86,7 +89,12 @@ static void resend_cb(evutil_socket_t fd, short what, void *arg)
     (void)fd, (void)what;
     struct submit_call *call = arg;
     LIST_REMOVE(call, link);
-    script_run_copy(call->queue->redis, &lua_queue_submit, &call->args, submitted_cb, call);
+    gatherer_run_copy(call->queue->submitting, &call->args, submitted_cb, call);
+}
+
+bool queue_just_admitted(const struct queue *queue, const char *job_id)
+{
+    return queue->just_admitted && strcmp(queue->just_admitted, job_id) == 0;
 }
 
 void queue_fail_paused(struct queue *queue)
@@ -112,7 +120,7 @@ static size_t stage_chunks(struct queue *queue, const char *job_id, struct span 
                        span_slice(payload, chunk * PAYLOAD_CHUNK_BYTES, PAYLOAD_CHUNK_BYTES));
         redis_add(&args, "PX");
         redis_add_number(&args, STAGED_CHUNK_MS);
-        redis_send(queue->redis, &args, NULL, NULL);
+        redis_send(queue->entrance, &args, NULL, NULL);
     }
     return chunk;
 }
@@ -183,7 +191,8 @@ void queue_submit(struct queue *queue, const struct submission *submission, queu
 {
     struct submit_call *call = memory_new(1, sizeof(*call));
     *call = (struct submit_call){.queue = queue, .done = done, .arg = arg};
-    call->resends_left = redis_connected(queue->redis) ? SUBMIT_RESENDS : 0;
+    call->sent_at = watches_now(queue->watches);
+    call->resends_left = redis_connected(queue->entrance) ? SUBMIT_RESENDS : 0;
 
     AUTO_BUFFER struct buffer outline = {0};
     AUTO_BUFFER struct buffer payload = {0};
@@ -195,5 +204,5 @@ void queue_submit(struct queue *queue, const struct submission *submission, queu
     allowance_add_caller(&call->args, submission->caller);
     redis_add_span(&call->args, buffer_span(&outline));
     redis_add_span(&call->args, span_slice(buffer_span(&payload), 0, PAYLOAD_CHUNK_BYTES));
-    script_run_copy(queue->redis, &lua_queue_submit, &call->args, submitted_cb, call);
+    gatherer_run_copy(queue->submitting, &call->args, submitted_cb, call);
 }

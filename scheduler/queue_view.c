@@ -10,7 +10,8 @@ extern const struct redis_script lua_queue_read;
 enum { AT_BATCHES = 1, AT_PAGE, AT_RECORD, AT_OUTLINE, AT_WEBHOOK, AT_NOW, AT_STRANDED };
 
 struct read_call {
-    struct redis *redis;
+    struct redis *redis; /* One of these two is NULL. */
+    struct gatherer *gatherer;
     queue_view_fn *done;
     void *arg;
     struct arena arena;
@@ -202,18 +203,26 @@ static void ask_for_page(struct read_call *call)
     struct redis_args args = {0};
     redis_add(&args, call->job_id);
     redis_add_number(&args, call->batches_read);
-    redis_run(call->redis, &lua_queue_read, &args, page_cb, call);
+    if (call->gatherer)
+        gatherer_run(call->gatherer, &args, page_cb, call);
+    else
+        redis_run(call->redis, &lua_queue_read, &args, page_cb, call);
 }
 
-void queue_read_from(struct redis *redis, const char *job_id, queue_view_fn *done, void *arg)
+static void start_read(struct read_call model, const char *job_id)
 {
     struct read_call *call = memory_new(1, sizeof(*call));
-    *call = (struct read_call){.redis = redis, .done = done, .arg = arg};
+    *call = model;
     call->job_id = arena_string(&call->arena, queue_plain_id(job_id));
     ask_for_page(call);
 }
 
+void queue_read_from(struct redis *redis, const char *job_id, queue_view_fn *done, void *arg)
+{
+    start_read((struct read_call){.redis = redis, .done = done, .arg = arg}, job_id);
+}
+
 void queue_read(struct queue *queue, const char *job_id, queue_view_fn *done, void *arg)
 {
-    queue_read_from(queue->redis, job_id, done, arg);
+    start_read((struct read_call){.gatherer = queue->reading, .done = done, .arg = arg}, job_id);
 }

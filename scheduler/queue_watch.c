@@ -18,20 +18,24 @@ struct watches {
     struct redis *redis;
     struct queue_watch *next; /* The one to tell next, so that a callback may unwatch any. */
     struct watch_list buckets[BUCKETS];
+    uint64_t endings;           /* How many were heard, or may have been missed. */
+    uint64_t ended_at[BUCKETS]; /* That count at each bucket's last. */
 };
 
-static struct watch_list *bucket_of(struct watches *watches, struct span job_id)
+static size_t bucket_of(struct span job_id)
 {
     size_t sum = 0;
     for (size_t i = 0; i < job_id.len; i++)
         sum = sum * 31 + job_id.data[i];
-    return &watches->buckets[sum % BUCKETS];
+    return sum % BUCKETS;
 }
 
 /* A job_id without data tells every watch in the list. */
-static void tell(struct watches *watches, struct watch_list *list, struct span job_id,
-                 bool finished)
+static void tell(struct watches *watches, size_t bucket, struct span job_id, bool finished)
 {
+    struct watch_list *list = &watches->buckets[bucket];
+    if (finished)
+        watches->ended_at[bucket] = ++watches->endings;
     for (struct queue_watch *watch = LIST_FIRST(list); watch; watch = watches->next) {
         watches->next = LIST_NEXT(watch, link);
         if (!job_id.data || span_equal(job_id, span_of(watch->job_id)))
@@ -44,10 +48,10 @@ static void heard_cb(struct span message, void *arg)
     struct watches *watches = arg;
     if (!message.data) {
         for (size_t i = 0; i < BUCKETS; i++)
-            tell(watches, &watches->buckets[i], message, true);
+            tell(watches, i, message, true);
     } else if (message.len > 1) {
         struct span job_id = span_slice(message, 1, message.len);
-        tell(watches, bucket_of(watches, job_id), job_id, message.data[0] == 'F');
+        tell(watches, bucket_of(job_id), job_id, message.data[0] == 'F');
     }
 }
 
@@ -63,6 +67,16 @@ int watches_new(struct watches **out, struct event_base *base, const struct conf
     (*out)->redis = redis;
     redis_subscribe(redis, REDIS_PREFIX "events", heard_cb, *out);
     return 0;
+}
+
+uint64_t watches_now(const struct watches *watches)
+{
+    return watches->endings;
+}
+
+bool watches_may_have_ended(const struct watches *watches, const char *job_id, uint64_t since)
+{
+    return watches->ended_at[bucket_of(span_of(job_id))] > since;
 }
 
 void watches_free(struct watches *watches)
@@ -85,7 +99,7 @@ struct queue_watch *queue_watch(struct queue *queue, const char *job_id, queue_c
     struct queue_watch *watch = memory_new(1, sizeof(*watch));
     *watch = (struct queue_watch){.watches = queue->watches, .changed = changed, .arg = arg};
     text_copy(watch->job_id, sizeof(watch->job_id), job_id);
-    LIST_INSERT_HEAD(bucket_of(queue->watches, span_of(watch->job_id)), watch, link);
+    LIST_INSERT_HEAD(&queue->watches->buckets[bucket_of(span_of(watch->job_id))], watch, link);
     return watch;
 }
 

@@ -6,6 +6,7 @@
 #include "core/hash.h"
 #include "core/language.h"
 #include "core/log.h"
+#include "core/redis_gatherer.h"
 #include "core/text.h"
 #include "quotas/audit.h"
 #include "scheduler/bell.h"
@@ -39,6 +40,7 @@ struct reconciler {
     struct webhooks *webhooks;
     struct decision_rules rules;
     struct redis *redis;
+    struct gatherer *finishing;
     struct bell *bell;
     LIST_HEAD(, ruling) rulings;
     char name[17]; /* With a count, it makes each decision's token. */
@@ -88,11 +90,12 @@ static void send_cb(evutil_socket_t fd, short what, void *arg)
 {
     (void)fd, (void)what;
     struct ruling *ruling = arg;
-    bool finished = ruling->ending.verdict != VERDICT_NONE;
+    struct reconciler *reconciler = ruling->reconciler;
     ruling->sends++;
-    script_run_copy(ruling->reconciler->redis,
-                    finished ? &lua_reconcile_finish : &lua_reconcile_requeue, &ruling->args,
-                    stored_cb, ruling);
+    if (ruling->ending.verdict != VERDICT_NONE)
+        gatherer_run_copy(reconciler->finishing, &ruling->args, stored_cb, ruling);
+    else
+        script_run_copy(reconciler->redis, &lua_reconcile_requeue, &ruling->args, stored_cb, ruling);
 }
 
 /* A worker wrote the field, so it is made fit to be stored in the job's progress. */
@@ -315,6 +318,7 @@ int reconciler_new(struct reconciler **out, struct event_base *base, const struc
         reconciler_free(reconciler);
         return result;
     }
+    reconciler->finishing = gatherer_new(base, reconciler->redis, &lua_reconcile_finish, redis_run);
     bell_wait(reconciler->bell);
     *out = reconciler;
     return 0;
@@ -335,7 +339,9 @@ void reconciler_free(struct reconciler *reconciler)
     if (!reconciler)
         return;
     reconciler->stopped = true;
+    gatherer_close(reconciler->finishing);
     redis_free(reconciler->redis);
+    gatherer_free(reconciler->finishing);
     bell_free(reconciler->bell);
     while (!LIST_EMPTY(&reconciler->rulings))
         ruling_free(LIST_FIRST(&reconciler->rulings));

@@ -5,11 +5,13 @@
 -- Returns "ok", or "lost" (which a repeat also gets).
 --include scheduler/lua/lib/records.lua
 
-local job = store_batch()
-if not job then
-    return 'lost'
-end
-job_update(job, {warm = ARGV[11] == '1' and 1, blameless = ARGV[12] == '1' and 1,
-    manifest_sha256 = ARGV[13] ~= '' and ARGV[13] or false})
-pass_close(job, ARGV[9], ARGV[10], NOW_MS)
-return 'ok'
+return serve(function()
+    local job, changes = store_batch()
+    if not job then
+        return 'lost'
+    end
+    changes.warm, changes.blameless = ARGV[11] == '1' and '1', ARGV[12] == '1' and '1'
+    changes.manifest_sha256 = ARGV[13] ~= '' and ARGV[13] or nil
+    pass_close(job, ARGV[9], ARGV[10], NOW_MS, changes)
+    return 'ok'
+end)

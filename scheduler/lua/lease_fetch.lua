@@ -4,9 +4,15 @@
 -- Returns {"lost"} or {"ok", bytes}.
 --include scheduler/lua/lib/passes.lua
 
-local job = leased_job(ARGV[1], ARGV[2])
-if not job then
-    return {'lost'}
-end
-job_update(job, {blameless = false})
-return {'ok', redis.call('GET', job_key(job.id, 'payload:' .. ARGV[3])) or ''}
+local FIELDS = {'phase', 'token', 'blameless'}
+
+return serve(function()
+    local job = leased_job(ARGV[1], ARGV[2], FIELDS)
+    if not job then
+        return {'lost'}
+    end
+    job_update(job, {blameless = false})
+    local chunk = redis.call('GET', job_key(job.id, 'payload:' .. ARGV[3])) or ''
+    count_reply(#chunk)
+    return {'ok', chunk}
+end)

@@ -10,6 +10,7 @@ local FIRST_LEASE = 6
 local YIELD_MARGIN = 0.5 -- In half-lives. Without it, equal callers would swap a slot for ever.
 local MAX_ASKED = 8 -- Passes that are asked to yield to one lane at once.
 local ASKED_MS = 1000
+local FIELDS = {'phase', 'token', 'charged_ms', 'stop', 'class', 'caller'}
 
 local id, lease_ms, has_free_slot = ARGV[1], tonumber(ARGV[2]), ARGV[5] == '1'
 -- Most heartbeats only ask for news, and write nothing.
@@ -25,10 +26,7 @@ local function renew_worker(worker)
     if NOW_MS + lease_ms - expires_ms >= renew_after_ms then
         redis.call('ZADD', WORKERS, NOW_MS + lease_ms, id)
     end
-    -- Replaces a token that a worker took and could not act on.
-    if redis.call('HEXISTS', PROFILES, worker.profile) == 1 and next_turn(worker.offers) then
-        ring(bell_key(worker.profile))
-    end
+    worker_pass_on(worker) -- Replaces a token that a worker took and could not act on.
 end
 
 local function outranks(other, job)
@@ -60,7 +58,7 @@ end
 local function renew_lease(job, worker)
     if NOW_MS - job.charged_ms >= renew_after_ms then
         charge_slot_time(job, NOW_MS - job.charged_ms, 0)
-        job_update(job, {charged_ms = NOW_MS})
+        job_update(job, {charged_ms = NOW})
         redis.call('ZADD', LEASES, 'XX', NOW_MS + lease_ms, job.id)
     end
     if job.stop then
@@ -70,13 +68,15 @@ local function renew_lease(job, worker)
     return contested and should_yield(job, worker) and 'yield' or 'ok'
 end
 
-local worker = worker_load(id)
-if worker then
-    renew_worker(worker)
-end
-local reply = {worker and (worker.held == '1' and 2 or 1) or 0}
-for i = FIRST_LEASE, #ARGV, 2 do
-    local job = leased_job(ARGV[i], ARGV[i + 1])
-    reply[#reply + 1] = job and renew_lease(job, worker) or 'lost'
-end
-return reply
+return with_chores(function()
+    local worker = worker_load(id)
+    if worker then
+        renew_worker(worker)
+    end
+    local reply = {worker and (worker.held == '1' and 2 or 1) or 0}
+    for i = FIRST_LEASE, #ARGV, 2 do
+        local job = leased_job(ARGV[i], ARGV[i + 1], FIELDS)
+        reply[#reply + 1] = job and renew_lease(job, worker) or 'lost'
+    end
+    return reply
+end)

@@ -7,29 +7,43 @@
 local PAGE_BYTES = 1048576
 local PAGE_BATCHES = 1024
 local STEP = 4
+local LANE_FIELDS = {'phase', 'class', 'format', 'tier', 'language', 'image', 'checker'}
 
-local id, first = ARGV[1], tonumber(ARGV[2])
-local job = job_load(id)
-if not job then
-    return {'missing'}
-elseif job_is_newer(job) then
-    return {'newer', job.format}
-end
-
-local evidence = job_key(id, 'evidence')
-local count, page, bytes = redis.call('LLEN', evidence), {}, 0
-while first + #page < count and bytes < PAGE_BYTES and #page < PAGE_BATCHES do
-    local from = first + #page
-    for _, batch in ipairs(redis.call('LRANGE', evidence, from, from + STEP - 1)) do
-        page[#page + 1], bytes = batch, bytes + #batch
+-- Returns the number of batches in all, and those from first on that fit a page.
+local function read_page(id, first)
+    local evidence, page, bytes = job_key(id, 'evidence'), {}, 0
+    local more = true
+    while more and bytes < PAGE_BYTES and #page < PAGE_BATCHES do
+        local from = first + #page
+        local batches = redis.call('LRANGE', evidence, from, from + STEP - 1)
+        for _, batch in ipairs(batches) do
+            page[#page + 1], bytes = batch, bytes + #batch
+        end
+        more = #batches == STEP
     end
-end
-if first > 0 then
-    return {'ok', count, page}
+    count_reply(bytes)
+    return (more or first > 0) and redis.call('LLEN', evidence) or #page, page
 end
 
-local webhook = job.webhook and
-    redis.call('HMGET', PREFIX .. 'webhook:job:' .. id, 'state', 'attempts', 'error') or {}
-local stranded = job.phase == 'waiting' and #profiles_serving(lane_of(job)) == 0
-return {'ok', count, page, redis.call('HGETALL', job_key(id)),
-    redis.call('GET', job_key(id, 'outline')), webhook, NOW_MS, stranded and 1 or 0}
+return serve(function()
+    local id, first = ARGV[1], tonumber(ARGV[2])
+    local record = redis.call('HGETALL', job_key(id))
+    local format = field_of(record, 'format')
+    if #record == 0 then
+        return {'missing'}
+    elseif tonumber(format) > JOB_RECORD_FORMAT then
+        return {'newer', format}
+    end
+    local count, page = read_page(id, first)
+    if first > 0 then
+        return {'ok', count, page}
+    end
+
+    local webhook = field_of(record, 'webhook') and
+        redis.call('HMGET', PREFIX .. 'webhook:job:' .. id, 'state', 'attempts', 'error') or {}
+    local stranded = field_of(record, 'phase') == 'waiting' and
+        #profiles_serving(lane_of(job_load_some(id, LANE_FIELDS))) == 0
+    local outline = redis.call('GET', job_key(id, 'outline'))
+    count_reply(#(outline or ''))
+    return {'ok', count, page, record, outline, webhook, NOW_MS, stranded and 1 or 0}
+end)

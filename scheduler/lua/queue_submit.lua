@@ -8,9 +8,8 @@
 --include quotas/lua/lib/allowance.lua
 --include quotas/lua/lib/episodes.lua
 
-local request, caller = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
-local id, anonymous = request.id, request.class == 'anonymous'
-local once_key = request.idempotency and idempotency_key(caller.id, request.idempotency)
+local request, caller, id, anonymous, once_key, stored_data -- Of the call in hand.
+local callers_read = {}
 
 local function payload_key(chunk)
     return job_key(id, 'payload:' .. chunk)
@@ -74,23 +73,24 @@ local function chunks_missing()
     return nil
 end
 
-local stored_data = job_data_find(caller.id, request.suite, request.blobs)
-
 local function data_missing()
+    stored_data = not request.suite and not request.blobs and {} or
+        job_data_find(caller.id, request.suite, request.blobs)
     return not stored_data and
         {'missing', 'not_found', "the job's suite or one of its blobs is no longer there", 0} or nil
 end
 
 local function store(receipt)
     local job = {id = id}
+    total_add('admitted', 1)
     job_update(job, {format = request.format or 1, phase = 'waiting', caller = caller.id,
         class = request.class, tier = request.tier, language = request.language,
         checker = request.checker, tests = request.tests, bytes = request.bytes,
         chunks = request.chunks, retain = request.retain, webhook = request.webhook,
         idempotency = request.idempotency, request_sha256 = request.request_sha256,
-        result_ttl_ms = request.result_ttl_ms, receipt = receipt, created_ms = NOW_MS,
-        queued_ms = NOW_MS, place = redis.call('HINCRBY', TOTALS, 'admitted', 1),
-        episode = request.episode, round = 1, pass = 0, step = 0})
+        result_ttl_ms = request.result_ttl_ms, receipt = receipt, created_ms = NOW,
+        queued_ms = NOW, place = total('admitted'),
+        episode = request.episode, round = '1', pass = '0', step = '0'})
     redis.call('MSET', job_key(id, 'outline'), ARGV[3], payload_key(0), ARGV[4])
     for chunk = 1, request.chunks - 1 do
         redis.call('PERSIST', payload_key(chunk))
@@ -98,11 +98,11 @@ local function store(receipt)
     if once_key then
         redis.call('SET', once_key, id)
     end
-    redis.call('HINCRBY', TOTALS, 'jobs', 1)
-    redis.call('HINCRBY', TOTALS, 'bytes', request.bytes)
+    total_add('jobs', 1)
+    total_add('bytes', request.bytes)
     if anonymous then
-        redis.call('HINCRBY', TOTALS, 'anonymous_jobs', 1)
-        redis.call('HINCRBY', TOTALS, 'anonymous_bytes', request.bytes)
+        total_add('anonymous_jobs', 1)
+        total_add('anonymous_bytes', request.bytes)
         redis.call('HSET', TOTALS, 'anonymous_percent', request.anonymous_percent)
         redis.call('ZADD', DEADLINES, NOW_MS + request.anonymous_life_ms, id)
     end
@@ -113,14 +113,20 @@ local function store(receipt)
     enqueue(job)
 end
 
-if redis.call('EXISTS', job_key(id)) == 1 then -- The reply to this very call was lost.
-    return {'ok', id, allowance_usage(PREFIX, caller.id, NOW_MS)}
-end
-local other_answer = earlier_request() or over_episode() or over_allowance() or over_bounds() or
-    chunks_missing() or data_missing()
-if other_answer then
-    return turn_away(other_answer)
-end
-local usage, receipt = allowance_charge(PREFIX, caller, NOW_MS)
-store(receipt)
-return {'ok', id, usage}
+return serve(function()
+    callers_read[ARGV[2]] = callers_read[ARGV[2]] or cjson.decode(ARGV[2])
+    request, caller = cjson.decode(ARGV[1]), callers_read[ARGV[2]]
+    id, anonymous = request.id, request.class == 'anonymous'
+    once_key = request.idempotency and idempotency_key(caller.id, request.idempotency)
+    if redis.call('EXISTS', job_key(id)) == 1 then -- The reply to this very call was lost.
+        return {'ok', id, allowance_usage(PREFIX, caller.id, NOW_MS)}
+    end
+    local other_answer = earlier_request() or over_episode() or over_allowance() or over_bounds() or
+        chunks_missing() or data_missing()
+    if other_answer then
+        return turn_away(other_answer)
+    end
+    local usage, receipt = allowance_charge(PREFIX, caller, NOW_MS)
+    store(receipt)
+    return {'ok', id, usage}
+end)

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Gives a job its final result. ARGV: those of store_decision, then the verdict, 1 to refund the
+-- Gives a job its final result. ARGV: those of undecided_job, then the verdict, 1 to refund the
 -- caller, an outline to replace a damaged one (or ""), the webhook's host and body if there is one,
 -- and the four of tally_add_args. Returns Redis's time if this decision holds, else 0.
 --include scheduler/lua/lib/decision.lua
@@ -10,27 +10,29 @@
 
 local DAY_MS = 86400000
 local LAST_READ_MS = 60000
+local FIELDS = {'phase', 'step', 'class', 'caller', 'bytes', 'chunks', 'receipt', 'result_ttl_ms',
+    'retain', 'idempotency', 'webhook', 'suite', 'has_blobs'}
 
 -- An anonymous caller's id is good for one day, and leaves with it. A job that ends at midnight
 -- still stays for long enough to be read.
 local function result_ttl_ms(job)
-    local ttl_ms = tonumber(job.result_ttl_ms)
+    local ttl_ms = job.result_ttl_ms
     if job.class ~= 'anonymous' then
         return ttl_ms
     end
     local midnight_ms = (math.floor(job.created_ms / DAY_MS) + 1) * DAY_MS
-    return math.min(ttl_ms, math.max(midnight_ms - NOW_MS, LAST_READ_MS))
+    return math.min(tonumber(ttl_ms), math.max(midnight_ms - NOW_MS, LAST_READ_MS))
 end
 
-local function leave_queue(job)
-    redis.call('HINCRBY', TOTALS, 'jobs', -1)
-    redis.call('HINCRBY', TOTALS, 'bytes', 0 - job.bytes)
+local function leave_queue(job, receipt)
+    total_add('jobs', -1)
+    total_add('bytes', 0 - job.bytes)
     if job.class == 'anonymous' then
-        redis.call('HINCRBY', TOTALS, 'anonymous_jobs', -1)
-        redis.call('HINCRBY', TOTALS, 'anonymous_bytes', 0 - job.bytes)
+        total_add('anonymous_jobs', -1)
+        total_add('anonymous_bytes', 0 - job.bytes)
         redis.call('ZREM', DEADLINES, job.id)
     end
-    allowance_release(PREFIX, job.caller, job.receipt, ARGV[7] == '1')
+    allowance_release(PREFIX, job.caller, receipt, ARGV[7] == '1')
 end
 
 local function expire(job, ttl_ms)
@@ -39,7 +41,7 @@ local function expire(job, ttl_ms)
         if job.retain then
             redis.call('PEXPIRE', payload, ttl_ms)
         else
-            redis.call('UNLINK', payload)
+            write_later('UNLINK', nil, payload)
         end
     end
     if job.idempotency then
@@ -50,22 +52,27 @@ local function expire(job, ttl_ms)
     redis.call('PEXPIRE', job_key(job.id, 'evidence'), ttl_ms)
 end
 
-local job, repeated = store_decision()
-if not job then
-    return repeated and NOW_MS or 0
-end
-local ttl_ms = result_ttl_ms(job)
-if job.webhook then
-    webhook_add(job.id, job.webhook, ARGV[9], ARGV[10], NOW_MS + ttl_ms)
-end
-if ARGV[8] ~= '' then
-    redis.call('SET', job_key(job.id, 'outline'), ARGV[8])
-end
-leave_queue(job)
-job_data_release(job)
-job_update(job, {phase = 'done', verdict = ARGV[6], finished_ms = NOW_MS, todo = false,
-    starved = false, receipt = false, webhook = job.webhook and 'sent' or false})
-expire(job, ttl_ms)
-stats_try(stats_count_job, unpack(ARGV, #ARGV - 3))
-job_announce(job.id, true)
-return NOW_MS
+return serve(function()
+    local job, repeated = undecided_job(FIELDS)
+    if not job then
+        return repeated and NOW_MS or 0
+    end
+    local ttl_ms, changes = result_ttl_ms(job), begin_decision(job)
+    changes.phase, changes.verdict, changes.finished_ms = 'done', ARGV[6], NOW
+    changes.todo, changes.starved, changes.receipt = false, false, false
+    local receipt, webhook = job.receipt, job.webhook
+    changes.webhook = webhook and 'sent'
+    job_update(job, changes)
+    if webhook then
+        webhook_add(job.id, webhook, ARGV[9], ARGV[10], NOW_MS + ttl_ms)
+    end
+    if ARGV[8] ~= '' then
+        redis.call('SET', job_key(job.id, 'outline'), ARGV[8])
+    end
+    leave_queue(job, receipt)
+    job_data_release(job)
+    expire(job, ttl_ms)
+    stats_try(stats_count_job, unpack(ARGV, #ARGV - 3))
+    job_announce(job.id, true)
+    return NOW_MS
+end)

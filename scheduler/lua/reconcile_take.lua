@@ -6,25 +6,29 @@
 local BATCH = 64
 local BATCH_BYTES = 1048576
 local HIDDEN_MS = 5000
+local HIDDEN_UNTIL = string.format('%d', NOW_MS + HIDDEN_MS)
 
-local rows, bytes = {}, 0
-for _, id in ipairs(redis.call('ZRANGEBYSCORE', DUE, '-inf', NOW_MS, 'LIMIT', 0, BATCH)) do
-    local job = redis.call('HMGET', job_key(id), 'format', 'phase')
-    redis.call('ZADD', DUE, NOW_MS + HIDDEN_MS, id)
-    if job[1] and tonumber(job[1]) > JOB_RECORD_FORMAT then
-        rows[#rows + 1] = {id, {'format', job[1]}}
-    elseif job[2] == 'ended' then
-        local parts = redis.call('MGET', job_key(id, 'outline'), job_key(id, 'marks'))
-        rows[#rows + 1] = {id, redis.call('HGETALL', job_key(id)), parts[1], parts[2]}
-        bytes = bytes + #(parts[1] or '')
-    else
-        redis.call('ZREM', DUE, id)
+return with_chores(function()
+    local rows, bytes = {}, 0
+    local due = redis.call('ZRANGEBYSCORE', DUE, '-inf', NOW, 'LIMIT', 0, BATCH + 1)
+    for place, id in ipairs(due) do
+        if place > BATCH or bytes >= BATCH_BYTES then
+            ring(SCHEDULER_BELL)
+            break
+        end
+        local record = redis.call('HGETALL', job_key(id))
+        local format = field_of(record, 'format')
+        if format and tonumber(format) > JOB_RECORD_FORMAT then
+            write_later('ZADD', DUE, HIDDEN_UNTIL, id)
+            rows[#rows + 1] = {id, {'format', format}}
+        elseif field_of(record, 'phase') == 'ended' then
+            write_later('ZADD', DUE, HIDDEN_UNTIL, id)
+            local parts = redis.call('MGET', job_key(id, 'outline'), job_key(id, 'marks'))
+            rows[#rows + 1] = {id, record, parts[1], parts[2]}
+            bytes = bytes + #(parts[1] or '')
+        else
+            redis.call('ZREM', DUE, id)
+        end
     end
-    if bytes >= BATCH_BYTES then
-        break
-    end
-end
-if redis.call('ZRANGEBYSCORE', DUE, '-inf', NOW_MS, 'LIMIT', 0, 1)[1] then
-    ring(SCHEDULER_BELL)
-end
-return rows
+    return rows
+end)

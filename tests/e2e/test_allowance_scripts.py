@@ -10,8 +10,8 @@ from stack import PREFIX, ROOT
 DAY_MS = 86400000
 # A midnight to come, so that nothing expires while a test runs.
 START = (int(time.time() * 1000) // DAY_MS + 2) * DAY_MS
-LIBRARIES = "".join((ROOT / "quotas/lua/lib" / name).read_text()
-                    for name in ("allowance.lua", "storage.lua"))
+LIBRARIES = "".join((ROOT / name).read_text() for name in (
+    "core/lua/lib/calls.lua", "quotas/lua/lib/allowance.lua", "quotas/lua/lib/storage.lua"))
 
 
 @pytest.fixture

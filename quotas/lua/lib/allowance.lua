@@ -4,6 +4,7 @@
 -- `caller` is cjson.decode of what allowance_add_caller adds, and now_ms is Redis's time.
 -- usage:CALLER is a hash: format, day and today (jobs on that UTC day), minute and burst (jobs in
 -- the 60 s from that time), in_flight.
+--include core/lua/lib/calls.lua
 
 local ALLOWANCE_DAY_MS = 86400000
 local ALLOWANCE_MINUTE_MS = 60000
@@ -13,24 +14,33 @@ local function allowance_key(prefix, caller_id)
 end
 
 local function allowance_digits(number)
-    return string.format('%.0f', number)
+    return string.format('%d', number)
+end
+
+local allowance_records, allowance_keys_read = {}, {} -- What this run has read, by caller.
+
+-- The caller's record as this run has left it. Without a day, there is none.
+local function allowance_record(prefix, caller_id)
+    if not allowance_records[caller_id] then
+        local key = allowance_key(prefix, caller_id)
+        local stored = redis.call('HMGET', key, 'day', 'today', 'minute', 'burst', 'in_flight')
+        allowance_records[caller_id] = {key = key, caller_id = caller_id,
+            day = tonumber(stored[1]), today = tonumber(stored[2]), minute = tonumber(stored[3]),
+            burst = tonumber(stored[4]), in_flight = tonumber(stored[5]) or 0}
+    end
+    return allowance_records[caller_id]
 end
 
 -- The counters as they stand at now_ms: a day or a minute that is over counts as empty.
 local function allowance_counters(prefix, caller_id, now_ms)
-    local stored = redis.call('HMGET', allowance_key(prefix, caller_id),
-        'day', 'today', 'minute', 'burst', 'in_flight')
-    local counters = {day = math.floor(now_ms / ALLOWANCE_DAY_MS), today = 0, minute = now_ms,
-        burst = 0, in_flight = tonumber(stored[5]) or 0}
-    if tonumber(stored[1]) == counters.day then
-        counters.today = tonumber(stored[2])
-    end
-    local minute = tonumber(stored[3])
-    if minute and minute <= now_ms and now_ms < minute + ALLOWANCE_MINUTE_MS then
-        counters.minute, counters.burst = minute, tonumber(stored[4])
-    end
-    counters.reset_s = math.ceil(((counters.day + 1) * ALLOWANCE_DAY_MS - now_ms) / 1000)
-    return counters
+    local record = allowance_record(prefix, caller_id)
+    local day = math.floor(now_ms / ALLOWANCE_DAY_MS)
+    local minute = record.minute
+    local open = minute and minute <= now_ms and now_ms < minute + ALLOWANCE_MINUTE_MS
+    return {day = day, today = record.day == day and record.today or 0,
+        minute = open and minute or now_ms, burst = open and record.burst or 0,
+        in_flight = record.in_flight,
+        reset_s = math.ceil(((day + 1) * ALLOWANCE_DAY_MS - now_ms) / 1000)}
 end
 
 -- Returns {today, in_flight, reset_s}, for allowance_read_usage. Writes nothing.
@@ -51,7 +61,9 @@ local function allowance_check_standing(prefix, caller, now_ms)
         end
     elseif string.sub(caller.id, 1, 4) == 'key:' then
         -- Such a caller's id is also the name of the key's record.
-        local key = redis.call('HMGET', prefix .. caller.id, 'kind', 'revoked_ms', 'expires_ms')
+        local key = allowance_keys_read[caller.id] or
+            redis.call('HMGET', prefix .. caller.id, 'kind', 'revoked_ms', 'expires_ms')
+        allowance_keys_read[caller.id] = key
         if not key[1] or key[2] then
             return allowance_refusal(401, 'key_revoked', 'this key was revoked', 0)
         elseif key[3] and tonumber(key[3]) <= now_ms then
@@ -86,11 +98,15 @@ end
 
 -- An anonymous caller's record ends with the day, as the id does. Another's stays while it counts
 -- jobs in flight.
-local function allowance_set_expiry(key, caller_id, day, in_flight)
-    local midnight_ms = (day + 1) * ALLOWANCE_DAY_MS
-    if string.sub(caller_id, 1, 5) == 'anon:' then
+local function allowance_store(record)
+    local key = record.key
+    redis.call('HSET', key, 'format', '1', 'day', allowance_digits(record.day),
+        'today', record.today, 'minute', allowance_digits(record.minute), 'burst', record.burst,
+        'in_flight', record.in_flight)
+    local midnight_ms = (record.day + 1) * ALLOWANCE_DAY_MS
+    if string.sub(record.caller_id, 1, 5) == 'anon:' then
         redis.call('PEXPIREAT', key, allowance_digits(midnight_ms))
-    elseif in_flight > 0 then
+    elseif record.in_flight > 0 then
         redis.call('PERSIST', key)
     else
         redis.call('PEXPIREAT', key, allowance_digits(midnight_ms + ALLOWANCE_MINUTE_MS))
@@ -100,31 +116,29 @@ end
 -- Counts one job. Returns the usage, as allowance_usage does, and a receipt to keep with the job.
 local function allowance_charge(prefix, caller, now_ms)
     local counters = allowance_counters(prefix, caller.id, now_ms)
-    local key = allowance_key(prefix, caller.id)
+    local record = allowance_record(prefix, caller.id)
     local cost = caller.counted and 1 or 0
-    local day, minute = allowance_digits(counters.day), allowance_digits(counters.minute)
-    redis.call('HSET', key, 'format', 1, 'day', day, 'today', counters.today + cost,
-        'minute', minute, 'burst', counters.burst + cost, 'in_flight', counters.in_flight + 1)
-    allowance_set_expiry(key, caller.id, counters.day, counters.in_flight + 1)
-    return {counters.today + cost, counters.in_flight + 1, counters.reset_s},
-        caller.counted and day .. ':' .. minute or 'free'
+    record.day, record.today = counters.day, counters.today + cost
+    record.minute, record.burst = counters.minute, counters.burst + cost
+    record.in_flight = record.in_flight + 1
+    at_end(record.key, allowance_store, record)
+    return {record.today, record.in_flight, counters.reset_s}, caller.counted and
+        allowance_digits(record.day) .. ':' .. allowance_digits(record.minute) or 'free'
 end
 
 -- Ends a job's flight. With refund (for a fault of ours), it also gives back what the job cost,
 -- to the day and the minute that paid for it.
 local function allowance_release(prefix, caller_id, receipt, refund)
-    local key = allowance_key(prefix, caller_id)
-    local stored = redis.call('HMGET', key, 'day', 'today', 'minute', 'burst', 'in_flight')
-    if not stored[1] then
+    local record = allowance_record(prefix, caller_id)
+    if not record.day then
         return
     end
-    local today, burst = tonumber(stored[2]), tonumber(stored[4])
-    local in_flight = math.max(tonumber(stored[5]) - 1, 0)
+    record.in_flight = math.max(record.in_flight - 1, 0)
     if refund then
         local day, minute = string.match(receipt or '', '^(%d+):(%d+)$')
-        today = day == stored[1] and math.max(today - 1, 0) or today
-        burst = minute == stored[3] and math.max(burst - 1, 0) or burst
+        record.today = tonumber(day) == record.day and math.max(record.today - 1, 0) or record.today
+        record.burst = tonumber(minute) == record.minute and math.max(record.burst - 1, 0) or
+            record.burst
     end
-    redis.call('HSET', key, 'today', today, 'burst', burst, 'in_flight', in_flight)
-    allowance_set_expiry(key, caller_id, tonumber(stored[1]), in_flight)
+    at_end(record.key, allowance_store, record)
 end

@@ -2,18 +2,22 @@
 --include scheduler/lua/lib/passes.lua
 
 -- ARGV: job id, the step that was decided on, the scheduler's token for this decision, the new
--- progress record, and how many tests are settled. Stores those and returns the job. Otherwise
--- returns nil, and whether this same decision was stored before.
-local function store_decision()
-    local job = job_load(ARGV[1])
+-- progress record, and how many tests are settled. Returns the job as job_load_some does, if it
+-- waits for that decision. Otherwise returns nil, and whether this same one was stored before.
+local function undecided_job(names)
+    local job = job_load_some(ARGV[1], names)
     if not job or job.phase ~= 'ended' or job.step ~= ARGV[2] then
         return nil, job and job.decided_by == ARGV[3]
     end
-    job_update(job, {step = job.step + 1, decided_by = ARGV[3], progress = ARGV[4],
+    return job
+end
+
+-- Returns the changes to the record that every decision makes, for the caller to add to and store.
+local function begin_decision(job)
+    write_later('UNLINK', nil, job_key(job.id, 'marks'))
+    write_later('ZREM', DUE, job.id)
+    return {step = job.step + 1, decided_by = ARGV[3], progress = ARGV[4],
         settled = ARGV[5], ended = false, message = false, wall_ms = false, warm = false,
         blameless = false, evidence_sha256 = false, batches = false, worker = false,
-        runtime = false, claimed_ms = false, charged_ms = false, manifest_sha256 = false})
-    redis.call('DEL', job_key(job.id, 'marks'))
-    redis.call('ZREM', DUE, job.id)
-    return job
+        runtime = false, claimed_ms = false, charged_ms = false, manifest_sha256 = false}
 end

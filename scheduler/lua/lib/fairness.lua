@@ -22,10 +22,26 @@ local function account_key(class, caller)
     return PREFIX .. 'queue:account:' .. class .. ':' .. caller
 end
 
+local accounts = {} -- Those that this run has read, by key.
+local turns_owed = {} -- The accounts whose turns are not in their lanes yet.
+local heads_read = {} -- The first two callers of a lane, and their turns.
+
+local function account_find(class, caller)
+    local key = account_key(class, caller)
+    if not accounts[key] then
+        local stored = redis.call('HMGET', key, 'used_ms', 'at_ms', 'running')
+        accounts[key] = {key = key, class = class, caller = caller,
+            used_ms = tonumber(stored[1]) or 0, at_ms = tonumber(stored[2]) or 0,
+            running = tonumber(stored[3]) or 0}
+    end
+    return accounts[key]
+end
+
+-- Returns a copy, which may be changed.
 local function account_load(class, caller)
-    local stored = redis.call('HMGET', account_key(class, caller), 'used_ms', 'at_ms', 'running')
-    return {class = class, used_ms = tonumber(stored[1]) or 0, at_ms = tonumber(stored[2]) or 0,
-        running = tonumber(stored[3]) or 0}
+    local account = account_find(class, caller)
+    return {class = class, used_ms = account.used_ms, at_ms = account.at_ms,
+        running = account.running}
 end
 
 -- Brings the account up to now, in memory.
@@ -42,14 +58,34 @@ local function account_turn(account)
     return math.log(use * CLASS_WEIGHTS[account.class]) / math.log(2) + account.at_ms / HALF_LIFE_MS
 end
 
-local function account_charge(class, caller, used_ms, running)
-    local account = account_add(account_load(class, caller), used_ms, running)
-    local key = account_key(class, caller)
-    redis.call('HSET', key, 'used_ms', account.used_ms, 'at_ms', NOW_MS, 'running', account.running)
-    redis.call('PEXPIRE', key, ACCOUNT_LIFE_MS)
-    for _, lane in ipairs(redis.call('SMEMBERS', lanes_of_key(class, caller))) do
-        redis.call('ZADD', turns_key(lane), 'XX', account_turn(account), caller)
+local function turns_store()
+    for account in pairs(turns_owed) do
+        turns_owed[account] = nil
+        for _, lane in ipairs(members(lanes_of_key(account.class, account.caller))) do
+            heads_read[lane] = nil
+            redis.call('ZADD', turns_key(lane), 'XX', account_turn(account), account.caller)
+        end
     end
+end
+
+local function first_turns(lane)
+    turns_store()
+    heads_read[lane] = heads_read[lane] or
+        redis.call('ZRANGE', turns_key(lane), '0', '1', 'WITHSCORES')
+    return heads_read[lane]
+end
+
+local function account_store(account)
+    redis.call('HSET', account.key, 'used_ms', account.used_ms, 'at_ms', NOW,
+        'running', account.running)
+    redis.call('PEXPIRE', account.key, ACCOUNT_LIFE_MS)
+    turns_store()
+end
+
+local function account_charge(class, caller, used_ms, running)
+    local account = account_add(account_find(class, caller), used_ms, running)
+    turns_owed[account] = true
+    at_end(account.key, account_store, account)
 end
 
 -- running is the change in the number of the caller's open leases.
@@ -64,7 +100,7 @@ end
 -- is no earlier than the crowd.
 local function turn_among_classes(class, turn)
     if class == 'anonymous' then
-        return math.max(turn, account_turn(account_load(class, EVERYONE)))
+        return math.max(turn, account_turn(account_find(class, EVERYONE)))
     end
     return turn
 end

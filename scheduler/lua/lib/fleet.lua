@@ -2,13 +2,13 @@
 --include scheduler/lua/lib/lanes.lua
 
 local function worker_set_claiming(id, worker, claiming)
-    local members = PREFIX .. 'fleet:members:' .. worker.profile
-    if claiming and redis.call('SADD', members, id) == 1 then
-        redis.call('HINCRBY', TOTALS, 'slots', worker.slots)
+    local peers = PREFIX .. 'fleet:members:' .. worker.profile
+    if claiming and redis.call('SADD', peers, id) == 1 then
+        total_add('slots', worker.slots)
         redis.call('HSET', PROFILES, worker.profile, worker.offers)
-    elseif not claiming and redis.call('SREM', members, id) == 1 then
-        redis.call('HINCRBY', TOTALS, 'slots', 0 - worker.slots)
-        if redis.call('EXISTS', members) == 0 then
+    elseif not claiming and redis.call('SREM', peers, id) == 1 then
+        total_add('slots', 0 - worker.slots)
+        if redis.call('EXISTS', peers) == 0 then
             redis.call('HDEL', PROFILES, worker.profile)
             redis.call('DEL', bell_key(worker.profile))
         end
@@ -25,6 +25,13 @@ end
 
 local function worker_is_claiming(worker)
     return worker.trouble == '' and worker.draining == '0' and worker.held ~= '1'
+end
+
+-- Rings for the next worker of this one's kind, if there is work that they can take.
+local function worker_pass_on(worker)
+    if next_turn(worker.offers) and redis.call('HEXISTS', PROFILES, worker.profile) == 1 then
+        ring(bell_key(worker.profile))
+    end
 end
 
 local function worker_remove(id)

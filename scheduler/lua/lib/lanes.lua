@@ -21,14 +21,25 @@ local function lane_class(lane)
     return string.match(lane, '^%S+')
 end
 
--- offers has a space before and after each word.
-local function can_serve(offers, lane)
+local function offers_cover(offers, lane)
     for need in string.gmatch(lane, ' %S+') do
         if not string.find(offers, need .. ' ', 1, true) then
             return false
         end
     end
     return true
+end
+
+local lanes_served = {}
+
+-- offers has a space before and after each word.
+local function can_serve(offers, lane)
+    local served = lanes_served[offers] or {}
+    lanes_served[offers] = served
+    if served[lane] == nil then
+        served[lane] = offers_cover(offers, lane)
+    end
+    return served[lane]
 end
 
 local function profiles_serving(lane)
@@ -47,29 +58,42 @@ local function lane_wake(lane)
     end
 end
 
--- A job keeps its first place number, so a requeued pass is ahead of the caller's newer work.
-local function enqueue(job)
-    local lane = lane_of(job)
-    redis.call('ZADD', waiting_key(lane, job.caller), job.place, job.id)
-    redis.call('ZADD', WAITING_SINCE, job.queued_ms, job.id)
-    if redis.call('SADD', lanes_of_key(job.class, job.caller), lane) == 1 then
-        local account = account_add(account_load(job.class, job.caller), 0, 0)
-        redis.call('ZADD', turns_key(lane), account_turn(account), job.caller)
-        redis.call('SADD', LANES, lane)
+local function has_member(key, wanted)
+    for _, member in ipairs(members(key)) do
+        if member == wanted then
+            return true
+        end
     end
-    redis.call('HINCRBY', TOTALS, 'waiting', 1)
-    lane_wake(lane)
+    return false
 end
 
-local function dequeue(lane, caller, id)
+-- A job keeps its first place number, so a requeued pass is ahead of the caller's newer work.
+local function enqueue(job)
+    local lane, lanes_of = lane_of(job), lanes_of_key(job.class, job.caller)
+    write_later('ZADD', waiting_key(lane, job.caller), job.place, job.id)
+    write_later('ZADD', WAITING_SINCE, job.queued_ms, job.id)
+    if not has_member(lanes_of, lane) then
+        members_change('SADD', lanes_of, lane)
+        local account = account_add(account_load(job.class, job.caller), 0, 0)
+        heads_read[lane] = nil
+        redis.call('ZADD', turns_key(lane), account_turn(account), job.caller)
+        members_change('SADD', LANES, lane)
+    end
+    total_add('waiting', 1)
+    at_end(lane, lane_wake, lane)
+end
+
+-- not_last saves a look, if the caller is known to have another job in the lane.
+local function dequeue(lane, caller, id, not_last)
     local waiting = waiting_key(lane, caller)
-    redis.call('HINCRBY', TOTALS, 'waiting', 0 - redis.call('ZREM', waiting, id))
-    redis.call('ZREM', WAITING_SINCE, id)
-    if redis.call('EXISTS', waiting) == 0 then
-        redis.call('SREM', lanes_of_key(lane_class(lane), caller), lane)
+    total_add('waiting', 0 - redis.call('ZREM', waiting, id))
+    write_later('ZREM', WAITING_SINCE, id)
+    if not not_last and redis.call('EXISTS', waiting) == 0 then
+        members_change('SREM', lanes_of_key(lane_class(lane), caller), lane)
+        heads_read[lane] = nil
         redis.call('ZREM', turns_key(lane), caller)
         if redis.call('EXISTS', turns_key(lane)) == 0 then
-            redis.call('SREM', LANES, lane)
+            members_change('SREM', LANES, lane)
         end
     end
 end
@@ -82,7 +106,7 @@ end
 
 -- The first caller of a lane, passing over the one that holds the job `except`.
 local function lane_head(lane, except)
-    local head = redis.call('ZRANGE', turns_key(lane), 0, except and 1 or 0, 'WITHSCORES')
+    local head = first_turns(lane)
     local class = lane_class(lane)
     local at = except and except.class == class and except.caller == head[1] and 3 or 1
     return head[at] and
@@ -94,7 +118,7 @@ end
 -- number of lanes in use, and not with the number of jobs.
 local function next_turn(offers, except)
     local keyed, anonymous
-    for _, lane in ipairs(redis.call('SMEMBERS', LANES)) do
+    for _, lane in ipairs(members(LANES)) do
         local head = can_serve(offers, lane) and lane_head(lane, except)
         if head and head.class == 'anonymous' then
             anonymous = anonymous and anonymous.turn <= head.turn and anonymous or head

@@ -20,34 +20,38 @@ end
 local function hand_to_scheduler(job, changes)
     changes.phase = 'ended'
     job_update(job, changes)
-    redis.call('ZADD', DUE, NOW_MS, job.id)
-    ring(SCHEDULER_BELL)
+    write_later('ZADD', DUE, NOW, job.id)
+    at_end(SCHEDULER_BELL, ring, SCHEDULER_BELL)
 end
 
--- The job, if the token is that of its open lease. This is the fence.
-local function leased_job(id, token)
-    local job = job_load(id)
+-- The job, if the token is that of its open lease. This is the fence. names are as for
+-- job_load_some.
+local function leased_job(id, token, names)
+    local job = job_load_some(id, names)
     return job and job.phase == 'leased' and job.token == token and job or nil
 end
 
 local function wake_anonymous_lanes()
-    for _, lane in ipairs(redis.call('SMEMBERS', LANES)) do
+    for _, lane in ipairs(members(LANES)) do
         if lane_class(lane) == 'anonymous' then
             lane_wake(lane)
         end
     end
 end
 
-local function pass_close(job, ended, message, until_ms)
-    redis.call('ZREM', LEASES, job.id)
-    redis.call('HDEL', claims_key(job.worker), job.token)
+-- changes, if given, are further ones for the record.
+local function pass_close(job, ended, message, until_ms, changes)
+    write_later('ZREM', LEASES, job.id)
+    write_later('HDEL', claims_key(job.worker), job.token)
     charge_slot_time(job, until_ms - job.charged_ms, -1)
     if job.class == 'anonymous' then
-        redis.call('HINCRBY', TOTALS, 'anonymous_running', -1)
-        wake_anonymous_lanes()
+        total_add('anonymous_running', -1)
+        at_end(LANES, wake_anonymous_lanes)
     end
-    hand_to_scheduler(job, {ended = ended, message = message ~= '' and message,
-        wall_ms = math.max(until_ms - job.claimed_ms, 0), token = false})
+    changes = changes or {}
+    changes.ended, changes.message, changes.token = ended, message ~= '' and message, false
+    changes.wall_ms = math.max(until_ms - job.claimed_ms, 0)
+    hand_to_scheduler(job, changes)
 end
 
 -- Asks for the job to end early. A worker hears of it at its next heartbeat.

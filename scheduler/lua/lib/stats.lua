@@ -65,10 +65,19 @@ local function stats_roll()
     end
 end
 
+-- Damaged statistics must never hold up a job.
+local function stats_try(act, ...)
+    local ok, failure = pcall(act, ...)
+    if not ok then
+        redis.log(redis.LOG_WARNING, 'stockade: statistics were not kept: ' ..
+            tostring(type(failure) == 'table' and failure.err or failure))
+    end
+end
+
 -- When the table is full, the lightest caller makes room.
-local function count_caller(caller, slot_ms)
+local function count_caller(caller, jobs, slot_ms)
     redis.call('ZINCRBY', CALLERS_TIME, slot_ms, caller)
-    if redis.call('HINCRBY', CALLERS_JOBS, caller, 1) > 1 then
+    if redis.call('HINCRBY', CALLERS_JOBS, caller, jobs) > jobs then
         return
     end
     if redis.call('ZCARD', CALLERS_TIME) > MAX_CALLERS then
@@ -78,17 +87,34 @@ local function count_caller(caller, slot_ms)
     redis.call('EXPIREAT', CALLERS_JOBS, (TODAY + 1) * 86400)
 end
 
--- The arguments are those of tally_add_args.
-local function stats_count_job(counts, row, caller, slot_ms)
+local tally -- The jobs that this run has counted and not stored yet.
+
+local function tally_store()
+    local counted = tally
+    tally = nil
     stats_roll()
-    for name, amount in string.gmatch(counts, '(%S+) (%d+)') do
+    for name, amount in pairs(counted.counts) do
         redis.call('HINCRBY', STATS_OPEN, name, amount)
     end
-    if redis.call('LPUSH', STATS_RECENT, row) > 2 * RECENT_JOBS then
+    if redis.call('LPUSH', STATS_RECENT, unpack(counted.rows)) > 2 * RECENT_JOBS then
         redis.call('LTRIM', STATS_RECENT, 0, RECENT_JOBS - 1)
     end
     redis.call('EXPIRE', STATS_RECENT, RECENT_LIFE_S)
-    count_caller(caller, slot_ms)
+    for caller, jobs in pairs(counted.jobs) do
+        count_caller(caller, jobs, counted.slot_ms[caller])
+    end
+end
+
+-- The arguments are those of tally_add_args.
+local function stats_count_job(counts, row, caller, slot_ms)
+    tally = tally or {counts = {}, rows = {}, jobs = {}, slot_ms = {}}
+    for name, amount in string.gmatch(counts, '(%S+) (%d+)') do
+        tally.counts[name] = (tally.counts[name] or 0) + amount
+    end
+    tally.rows[#tally.rows + 1] = row
+    tally.jobs[caller] = (tally.jobs[caller] or 0) + 1
+    tally.slot_ms[caller] = (tally.slot_ms[caller] or 0) + slot_ms
+    at_end(STATS, stats_try, tally_store)
 end
 
 local function oldest_wait_ms()
@@ -117,14 +143,5 @@ local function stats_note_lost(id)
         redis.call('ZADD', STATS_LOST, NOW_MS, id)
         redis.call('ZREMRANGEBYRANK', STATS_LOST, 0, -1 - MAX_LOST)
         redis.call('PEXPIRE', STATS_LOST, LOST_LIFE_MS)
-    end
-end
-
--- Damaged statistics must never hold up a job.
-local function stats_try(act, ...)
-    local ok, failure = pcall(act, ...)
-    if not ok then
-        redis.log(redis.LOG_WARNING, 'stockade: statistics were not kept: ' ..
-            tostring(type(failure) == 'table' and failure.err or failure))
     end
 end
