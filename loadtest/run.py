@@ -8,6 +8,7 @@ import argparse
 import os
 import sys
 
+import backlog
 import cached_examples
 import classroom
 import compiled
@@ -16,16 +17,18 @@ import functions
 import idle
 import interpreted
 import latency
+import load
 import native
 import overhead
 import recovery
 import singles
+import throughput
 import tiers
 from rig import CORES, WrongResult
 
 BENCHMARKS = {module.__name__: module for module in (
     compiled, interpreted, functions, latency, singles, native, overhead, idle, recovery,
-    fairness, cached_examples, classroom, tiers)}
+    fairness, cached_examples, classroom, tiers, backlog, throughput, load)}
 
 
 def run(name: str, quick: bool) -> bool:

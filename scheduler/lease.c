@@ -140,7 +140,7 @@ static void store_next(struct lease *lease)
         redis_add(&args, lease->manifest_sha256);
     }
     gatherer_run(lease->end_sent ? lease->claimer->ending : lease->claimer->posting, &args,
-              stored_cb, lease);
+                 stored_cb, lease);
 }
 
 static int read_job(struct lease *lease, struct error *err)

@@ -16,7 +16,7 @@ struct queue {
     struct redis *entrance;
     struct gatherer *submitting, *reading;
     struct watches *watches;
-    const char *just_admitted; /* See queue_just_admitted. */
+    const char *just_admitted;       /* See queue_just_admitted. */
     LIST_HEAD(, submit_call) paused; /* Submissions that wait to be sent again. */
     bool closing;
 };

@@ -95,7 +95,8 @@ static void send_cb(evutil_socket_t fd, short what, void *arg)
     if (ruling->ending.verdict != VERDICT_NONE)
         gatherer_run_copy(reconciler->finishing, &ruling->args, stored_cb, ruling);
     else
-        script_run_copy(reconciler->redis, &lua_reconcile_requeue, &ruling->args, stored_cb, ruling);
+        script_run_copy(reconciler->redis, &lua_reconcile_requeue, &ruling->args, stored_cb,
+                        ruling);
 }
 
 /* A worker wrote the field, so it is made fit to be stored in the job's progress. */
