@@ -12,7 +12,7 @@ trap 'rm -rf "$work"' EXIT
 cp -r deploy/ec2 deploy/redis "$work"
 # The package files the provider under Terraform's name for it, and OpenTofu looks under its own.
 mkdir "$work/providers"
-ln -s "$tools"/plugins/* "$work/providers/registry.opentofu.org"
+cp -rs "$tools"/plugins/registry.terraform.io "$work/providers/registry.opentofu.org"
 
 cd "$work/ec2"
 export PATH=$tools/bin:$PATH AWS_EC2_METADATA_DISABLED=true

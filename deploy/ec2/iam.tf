@@ -3,6 +3,10 @@
 
 locals {
   metric_namespace = "Stockade"
+  # Every label's password, so that a host which boots during a rotation gets its own.
+  readable_secrets = { for kind, host in local.hosts : kind => [for name in local.secrets : name if anytrue([
+    for role in host.roles : startswith(name, "redis-${role}-") || contains(values(local.role_secrets[role]), name)
+  ])] }
   statements = { for kind, host in local.hosts : kind => [
     {
       Effect   = "Allow"
@@ -10,12 +14,9 @@ locals {
       Resource = [for key in concat([host.package.key], keys(host.images)) : "arn:${data.aws_partition.current.partition}:s3:::${var.bucket}/${key}"]
     },
     {
-      Effect = "Allow"
-      Action = ["secretsmanager:GetSecretValue"]
-      # Every label's password, so that a host which boots during a rotation gets its own.
-      Resource = [for name, secret in aws_secretsmanager_secret.of : secret.arn if anytrue([
-        for role in host.roles : startswith(name, "redis-${role}-") || contains(values(local.role_secrets[role]), name)
-      ])]
+      Effect   = "Allow"
+      Action   = ["secretsmanager:GetSecretValue"]
+      Resource = [for name in local.readable_secrets[kind] : aws_secretsmanager_secret.of[name].arn]
     },
   ] }
 }

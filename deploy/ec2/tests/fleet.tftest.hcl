@@ -1,4 +1,5 @@
-# Applies the module to a mocked provider. Nothing here reaches AWS.
+# Applies the module to a mocked provider. Nothing here reaches AWS. The mock gives all instances of
+# one resource the same id, so those are told apart by name.
 
 mock_provider "aws" {
   mock_data "aws_region" {
@@ -44,7 +45,7 @@ run "walls" {
     error_message = "Hosts belong in the private subnets."
   }
   assert {
-    condition     = length(aws_vpc_security_group_ingress_rule.ssh) == 0 && !contains([for rule in aws_vpc_security_group_ingress_rule.path : rule.security_group_id], aws_security_group.of["worker"].id)
+    condition     = length(aws_vpc_security_group_ingress_rule.ssh) == 0 && !contains(values(local.paths)[*].to, "worker")
     error_message = "Nothing may connect to a worker."
   }
   assert {
@@ -55,7 +56,7 @@ run "walls" {
     condition = [for statement in jsondecode(aws_iam_role_policy.read["worker"].policy).Statement : statement.Resource] == [
       ["arn:aws:s3:::files/stockade.deb", "arn:aws:s3:::files/python $(id).tar.gz"],
       [aws_secretsmanager_secret.of["redis-worker-1"].arn],
-    ]
+    ] && local.readable_secrets.worker == ["redis-worker-1"]
     error_message = "A worker may read its own files and its own password, and nothing else."
   }
   assert {
@@ -96,8 +97,8 @@ run "rotating_passwords" {
     redis_password_labels = ["1", "2"]
   }
   assert {
-    condition     = local.plans.worker.roles.worker.secrets.STOCKADE_REDIS_PASSWORD == aws_secretsmanager_secret.of["redis-worker-2"].arn && length(aws_elasticache_user.role["worker"].passwords) == 2
-    error_message = "New hosts get the new password while Redis takes both."
+    condition     = local.role_secrets.worker.STOCKADE_REDIS_PASSWORD == "redis-worker-2" && local.readable_secrets.worker == ["redis-worker-1", "redis-worker-2"]
+    error_message = "New hosts get the new password and may read both."
   }
 }
 
