@@ -24,7 +24,7 @@ test:
 	@$(build) e2e
 
 # What is too slow for CI, or needs large downloads. Each is run even if an earlier one fails.
-HEAVY_TESTS := test-ec2 test-failover test-valkey test-tiers test-install test-upgrade test-vm challenges
+HEAVY_TESTS := test-lean test-ec2 test-failover test-valkey test-tiers test-install test-upgrade test-vm challenges
 .PHONY: test-all test-heavy
 test-all:
 	@$(MAKE) --no-print-directory --keep-going test escape test-heavy
@@ -58,6 +58,13 @@ test-valkey:
 	@$(call setup,build run test)
 	@$(build) all
 	@TEST_REDIS_SERVER=valkey-server TEST_REDIS_USERS=1 $(PYTHON) -m pytest -n $(JOBS) $(ON_VALKEY)
+
+.PHONY: test-lean
+test-lean:
+	@$(call setup,build run test)
+	@$(build) all
+	@images/build.sh lean
+	@$(PYTHON) -m pytest tests/heavy/test_lean.py
 
 .PHONY: test-vm
 test-vm:
