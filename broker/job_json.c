@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "broker/datasets.h"
 #include "broker/suite_json.h"
 #include "core/text.h"
 
@@ -30,6 +31,8 @@ static const char *const job_fields[] = {
     "webhook",
     "suite",
     "compiler_options",
+    "datasets",
+    "observe",
     "tier",
     NULL,
 };
@@ -93,7 +96,7 @@ static int read_options(const struct fields *in, const struct job_rules *rules,
     job->return_kb = MIN(DEFAULT_RETURN_KB, job->limits.output_kb);
     if (fields_number(in, "return_kb", 0, job->limits.output_kb, &job->return_kb) < 0 ||
         fields_flag(in, "stop_on_failure", &job->stop_on_failure) < 0 ||
-        fields_flag(in, "normalize", &job->normalize) < 0 ||
+        fields_flag(in, "normalize", &job->normalize) < 0 || datasets_from_json(in, job) < 0 ||
         fields_choice(in, "tier", tier_names, &tier) < 0 ||
         fields_choice(in, "priority", priorities, &priority) < 0 ||
         fields_text(in, "webhook", WEBHOOK_MAX_BYTES, &out->webhook) < 0)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/dataset.h"
 #include "core/hash.h"
 #include "core/text.h"
 
@@ -76,6 +77,28 @@ static void put_outcome(json_t *json, struct span outcome)
     put(json, parsed ? "outcome" : "outcome_text", parsed ? parsed : json_from_bytes(outcome));
 }
 
+/* Tests may share an interpreter, so one's effects could tell of a hidden one's. */
+static void put_effects(json_t *json, struct span effects, const struct job *job, bool stranger)
+{
+    for (size_t i = 0; effects.len && stranger && i < job->test_count; i++) {
+        if (job->tests[i].hidden)
+            return;
+    }
+    if (effects.len)
+        put(json, "effects",
+            json_loadb((const char *)effects.data, effects.len, JSON_ALLOW_NUL, NULL));
+}
+
+static void put_provenance(json_t *json, const struct job *job)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < job->datasets.count; i++)
+        json_array_append_new(names, json_from_text(job->datasets.items[i]));
+    put(json, "datasets", names);
+    put(json, "label",
+        json_string(dataset_label_names[job->classified ? LABEL_CLASSIFIED : LABEL_PUBLIC]));
+}
+
 static void put_evidence(json_t *json, const struct test_view *test)
 {
     const struct test_evidence *evidence = &test->evidence;
@@ -112,6 +135,7 @@ json_t *result_test_to_json(const struct job_view *view, const struct score *sco
     if (test->hidden)
         put(json, "hidden", json_true());
     put_evidence(json, &view->tests[index]);
+    put_effects(json, evidence->effects, &view->job, stranger);
     if (evidence->judge_message && !stranger)
         put(json, "judge_message", json_from_text(evidence->judge_message));
     return json;
@@ -208,9 +232,14 @@ json_t *result_to_json(const struct job_view *view, const struct caller *reader)
     put_number(json, "queue_ms", view->queue_ms);
     if (job->suite)
         put(json, "suite", json_from_text(job->suite));
+    if (job->datasets.count)
+        put_provenance(json, job);
     if (job->group_count)
         put_score(json, job, &score);
     put(json, "compile", compile_json(view->compile));
+    if (view->compile)
+        put_effects(json_object_get(json, "compile"), view->compile->effects, job,
+                    is_stranger(view, reader));
 
     json_t *tests = json_array();
     for (size_t i = 0; i < job->test_count; i++)

@@ -226,10 +226,13 @@ struct progress {
     const char **job_ids; /* For each entry; NULL where it was refused. */
 };
 
-static json_t *summary_json(const char *job_id, const struct job_summary *summary)
+static json_t *summary_json(const char *job_id, const struct job_summary *summary, bool cleared)
 {
     if (!job_id || !summary->found)
         return json_pack("{ss?ss}", "id", job_id, "state", job_id ? "expired" : "refused");
+    if (summary->classified && !cleared)
+        return json_pack("{sssssn}", "id", job_id, "state", job_state_words[summary->state],
+                         "verdict");
     return json_pack("{ssssss?sIsI}", "id", job_id, "state", job_state_words[summary->state],
                      "verdict", summary->state == JOB_DONE ? verdict_names[summary->verdict] : NULL,
                      "tests", (json_int_t)summary->tests, "settled", (json_int_t)summary->settled);
@@ -249,7 +252,8 @@ static void summaries_cb(const struct queue_outcome *outcome, const struct job_s
     json_t *jobs = json_array();
     for (size_t i = 0, at = 0; i < progress->count; i++) {
         const char *job_id = at < count ? progress->job_ids[i] : NULL;
-        json_t *entry = summary_json(job_id, job_id ? &summaries[at++] : NULL);
+        json_t *entry = summary_json(job_id, job_id ? &summaries[at++] : NULL,
+                                     request->caller.allowance.clearance);
         json_t *counter = json_object_get(counts, json_text_at(entry, "state"));
         json_integer_set(counter, json_integer_value(counter) + 1);
         json_array_append_new(jobs, entry);

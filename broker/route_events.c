@@ -2,6 +2,7 @@
  * and looks at the job again when there is both news and room. */
 #include <event2/event.h>
 
+#include "broker/clearance.h"
 #include "broker/http.h"
 #include "broker/result_json.h"
 #include "broker/routes.h"
@@ -106,7 +107,7 @@ static void look_if_due(void *arg)
         return;
     stream->news = false;
     stream->reading = true;
-    views_read(request->broker->views, request->params[0], submit_owner(request), view_cb, stream);
+    clearance_read_job(request, request->params[0], submit_owner(request), view_cb, stream);
 }
 
 static void start(struct stream *stream, const struct job_view *view)

@@ -137,6 +137,9 @@ static int read_example(struct request *request, struct example *example, struct
     if (fields_flag(&in, "cache", &example->cache) < 0 ||
         fields_text(&in, "name", EXAMPLE_MAX_NAME_BYTES, &example->name) < 0)
         return -EINVAL;
+    if (json_array_size(fields_get(&in, "datasets")))
+        return fields_fail(&in, EACCES, "datasets",
+                           "an example cannot have any: anyone may run it");
     if (fields_get(&in, "webhook"))
         return fields_fail(&in, EINVAL, "webhook", "an example cannot have one");
     json_object_del(request->json, "cache");

@@ -39,6 +39,10 @@ const struct route routes[] = {
     {"GET", "/v1/suites/*", ALLOW_SIGNED_IN, .handle = route_suite_get},
     {"DELETE", "/v1/suites/*", ALLOW_SIGNED_IN, .handle = route_suite_delete},
 
+    {"POST", "/v1/datasets", ALLOW_ADMIN, BODY_JSON, 16 * KIB, .handle = route_dataset_add},
+    {"GET", "/v1/datasets", ALLOW_CALLERS, .handle = route_dataset_list},
+    {"DELETE", "/v1/datasets/*", ALLOW_ADMIN, .handle = route_dataset_remove},
+
     {"POST", "/v1/challenges/describe", ALLOW_SIGNED_IN, BODY_JSON, CHALLENGE_MAX_FILE_BYTES,
      .handle = route_challenge_describe},
     {"POST", "/v1/challenges/make", ALLOW_SIGNED_IN, BODY_JSON, CHALLENGE_MAX_FILE_BYTES,

@@ -52,6 +52,7 @@ route_fn route_suite_add, route_suite_get, route_suite_list, route_suite_delete;
 route_fn route_page; /* For any path in the table of pages.c. */
 route_fn route_languages, route_healthz, route_readyz;
 route_fn route_stats, route_metrics, route_worker_drain;
+route_fn route_dataset_add, route_dataset_list, route_dataset_remove;
 route_fn route_me, route_settings_get, route_settings_change;
 route_fn route_key_add, route_key_list, route_key_change, route_key_revoke;
 route_fn route_example_publish, route_example_list, route_example_get, route_example_delete;

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "broker/catalog.h"
+#include "broker/datasets.h"
 #include "broker/gate.h"
 #include "broker/stored.h"
 #include "broker/suite_reads.h"
@@ -50,16 +51,41 @@ static void refuse_stored(const struct load *load, int result, const struct erro
     load->done(load->request, &problem, NULL, load->arg);
 }
 
-static void sized_cb(int result, const struct error *err, void *arg)
+static void registered_cb(const redisReply *reply, const struct error *failure, void *arg)
 {
-    const struct load *load = arg;
+    (void)failure;
+    struct load *load = arg;
+    struct error err = {0};
+    struct fields in = {.err = &err};
+    text_copy(in.path, sizeof(in.path), load->source.path);
+    int result = reply ? datasets_admit(&in, reply, load->source.caller, load->parsed)
+                       : error_set(&err, EAGAIN, "the register of data sets cannot be read now");
+    struct problem problem;
     if (result < 0)
-        refuse_stored(load, result, err);
+        problem_from_error(&problem, result, &err);
+    load->done(load->request, result < 0 ? &problem : NULL, result < 0 ? NULL : load->parsed,
+               load->arg);
+}
+
+static void find_datasets(struct load *load)
+{
+    if (load->parsed->job.datasets.count)
+        datasets_fetch(load->request->broker->redis, &load->parsed->job, registered_cb, load);
     else
         load->done(load->request, NULL, load->parsed, load->arg);
 }
 
-/* Loading reads the suite, then the catalog, parses, and last finds the sizes of blobs. */
+static void sized_cb(int result, const struct error *err, void *arg)
+{
+    struct load *load = arg;
+    if (result < 0)
+        refuse_stored(load, result, err);
+    else
+        find_datasets(load);
+}
+
+/* Loading reads the suite, then the catalog, parses, finds the sizes of blobs, and last looks
+ * up the data sets. */
 static void parse(struct load *load, const struct catalog_view *view)
 {
     struct request *request = load->request;
@@ -76,16 +102,19 @@ static void parse(struct load *load, const struct catalog_view *view)
     if (result == 0)
         result = check_webhook(&in, request->broker->config, parsed->webhook);
     struct job *job = &parsed->job;
+    load->parsed = parsed;
     if (result == 0 && !job->suite && tests_count_blobs(job->tests, job->test_count)) {
         struct store store = stored_for(request, load->source.caller);
-        load->parsed = parsed;
         store_size_blobs(&store, job->tests, job->test_count, sized_cb, load);
         return;
     }
+    if (result == 0) {
+        find_datasets(load);
+        return;
+    }
     struct problem problem;
-    if (result < 0)
-        problem_from_error(&problem, result, &err);
-    load->done(request, result < 0 ? &problem : NULL, result < 0 ? NULL : parsed, load->arg);
+    problem_from_error(&problem, result, &err);
+    load->done(request, &problem, NULL, load->arg);
 }
 
 static void catalog_cb(const struct queue_outcome *outcome, const struct catalog_view *view,

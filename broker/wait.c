@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <event2/event.h>
 
+#include "broker/clearance.h"
 #include "broker/http.h"
 #include "broker/result_json.h"
 #include "broker/seats.h"
 #include "broker/submit.h"
-#include "broker/views.h"
 #include "core/clock.h"
 #include "core/hash.h"
 
@@ -59,7 +59,7 @@ static void look(struct wait *wait)
     if (wait->reading)
         return;
     wait->reading = true;
-    views_read(wait->request->broker->views, wait->job_id, wait->owner, view_cb, wait);
+    clearance_read_job(wait->request, wait->job_id, wait->owner, view_cb, wait);
 }
 
 static void changed_cb(bool finished, void *arg)

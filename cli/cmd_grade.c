@@ -1,5 +1,6 @@
 #include <errno.h>
 
+#include "cli/data_options.h"
 #include "cli/grading.h"
 #include "cli/jobs.h"
 #include "cli/limit_options.h"
@@ -148,7 +149,7 @@ const struct command command_grade = {
         "A SUBMISSION is a source file, a student's folder or zip, or a folder or zip of those.\n"
         "After Ctrl-C or a crash, the same command goes on where it stopped.\n"
         "Exit codes: 0 all accepted, 1 not all, 2 bad usage or input, 3 the service failed.",
-    .options = {options, grading_options, limit_options, tier_options, jobs_options,
+    .options = {options, grading_options, limit_options, data_options, tier_options, jobs_options,
                 client_options},
     .min_operands = 2,
     .max_operands = SIZE_MAX,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/data_options.h"
 #include "cli/jobs.h"
 #include "cli/limit_options.h"
 #include "cli/progress.h"
@@ -132,6 +133,7 @@ static int add_settings(struct launch *launch, struct error *err)
         result = tier_options_apply(launch->job, launch->call, err);
     json_object_set_new(launch->job, "limits", limit_options_json(&limits));
     json_object_set_new(launch->job, "return_kb", json_integer(limits.output_kb));
+    data_options_add(launch->job, launch->call);
     json_t *args = json_array();
     json_object_set_new(launch->job, "args", args);
     for (size_t i = 0; result == 0 && i < launch->call->rest.count; i++)
@@ -266,6 +268,7 @@ static int show_result(const struct invocation *call, const json_t *finished)
     if (result < 0)
         return result == -EPIPE ? 128 + SIGPIPE : command_fail(EXIT_NOT_RUN, "%s", err.text);
 
+    data_options_show_effects(finished);
     int code = exit_code_of(test, verdict);
     if (code == 0 || (strcmp(verdict, "runtime_error") == 0 && !json_text_at(test, "signal")))
         return code;
@@ -300,7 +303,7 @@ const struct command command_run = {
                "Exit codes: the program's own, or 128 + its signal; 124 time limit, 137 memory\n"
                "limit, 153 output limit, 126 it did not compile, 125 the service failed, 2 bad\n"
                "usage. Without a URL, a private stack runs it, which needs root.",
-    .options = {options, limit_options, tier_options, client_options},
+    .options = {options, limit_options, data_options, tier_options, client_options},
     .min_operands = 1,
     .max_operands = JOB_MAX_FILES,
     .takes_rest = true,

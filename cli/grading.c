@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "cli/data_options.h"
 #include "cli/jobs.h"
 #include "cli/limit_options.h"
 #include "cli/package.h"
@@ -84,6 +85,19 @@ static int check_answers_fit(struct problem *problem, struct error *err)
     return result;
 }
 
+/* They are no part of the problem, but a result with them does not stand for one without. */
+static void fingerprint_data_options(struct grading *grading)
+{
+    AUTO_JSON json_t *given = json_object();
+    data_options_add(given, grading->call);
+    if (json_object_size(given) == 0)
+        return;
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_add_text(&text, grading->fingerprint);
+    json_add_to(&text, given, JSON_SORT_KEYS);
+    hash_hex(buffer_span(&text), grading->fingerprint);
+}
+
 int grading_load(struct grading *grading, const char *path, struct error *err)
 {
     const struct invocation *call = grading->call;
@@ -101,6 +115,7 @@ int grading_load(struct grading *grading, const char *path, struct error *err)
         AUTO_FREE char *both = memory_format("%s %s", grading->fingerprint, tier);
         hash_hex(span_of(both), grading->fingerprint);
     }
+    fingerprint_data_options(grading);
     grading->window = jobs.window;
     if (problem->is_package && !problem->limits.cpu_ms)
         solutions_find(&grading->accepted, problem, &solution_promises[0]);
@@ -198,7 +213,9 @@ static void done_cb(void *context, size_t index, json_t *result, const char *ref
     struct submission *submission = &round->items[index];
     submission->result = json_incref(result);
     submission->reason = arena_string(&round->grading->problem.forest.arena, refusal);
-    if (result && round->journaled && !grading_service_failed(submission)) {
+    bool classified =
+        span_equal(json_span(json_object_get(result, "label")), span_of("classified"));
+    if (result && round->journaled && !classified && !grading_service_failed(submission)) {
         char key[HASH_HEX_SIZE];
         journal_key(submission, key);
         journal_put(round->grading->journal, key, result);
@@ -224,6 +241,7 @@ int grading_run(struct grading *grading, struct submission *items, size_t count,
         return_kb = MIN(return_kb, limits->output_kb);
     json_object_set_new(fields, "return_kb", json_integer((json_int_t)return_kb));
     json_object_set_new(fields, "priority", json_string("batch"));
+    data_options_add(fields, grading->call);
 
     /* Solutions that are being timed run under another limit than the journal's results. */
     struct round round = {grading, items, fields, .journaled = items != grading->accepted.items};

@@ -16,6 +16,7 @@ static const struct codec_field compile_fields[] = {
     {CODEC_FIELD(struct compile_evidence, cpu_ms, CODEC_U32)},
     {CODEC_FIELD(struct compile_evidence, wall_ms, CODEC_U32)},
     {CODEC_FIELD(struct compile_evidence, artifact_bytes, CODEC_U64)},
+    {CODEC_FIELD(struct compile_evidence, effects, CODEC_BYTES), .payload = true},
     {0},
 };
 const struct codec_shape compile_evidence_shape = {
@@ -38,6 +39,7 @@ static const struct codec_field test_fields[] = {
     {CODEC_FIELD(struct test_evidence, score, CODEC_REAL)},
     {CODEC_FIELD(struct test_evidence, outcome, CODEC_BYTES), .payload = true},
     {CODEC_FIELD(struct test_evidence, behaviour, CODEC_TEXT)},
+    {CODEC_FIELD(struct test_evidence, effects, CODEC_BYTES), .payload = true},
     {0},
 };
 const struct codec_shape test_evidence_shape = {"test's evidence", sizeof(struct test_evidence),

@@ -19,6 +19,7 @@ struct compile_evidence {
     const char *message; /* The limit that ended it, or NULL. */
     uint32_t cpu_ms, wall_ms;
     uint64_t artifact_bytes; /* The guest's report. */
+    struct span effects;     /* As a test's. */
 };
 
 struct test_evidence {
@@ -38,6 +39,7 @@ struct test_evidence {
 
     struct span outcome;   /* What a function did, as JSON; empty if it is too long to keep. */
     const char *behaviour; /* A digest that must be the same in each round, or NULL. */
+    struct span effects;   /* What gVisor saw it do, as JSON; empty unless the job is observed. */
 };
 
 struct pass_evidence {

@@ -16,12 +16,18 @@ void audit_refusal(const struct audit_refusal *refusal)
 
 void audit_job(const struct job *job, const struct audit_ending *ending)
 {
-    log_fields(LOG_INFO, "job",
-               json_pack("{sb ss? ss* so ss ss? sI sI ss sI sI sI}", "audit", true, "job", job->id,
-                         "episode", job->episode, "who", json_from_text(job->who), "kind",
-                         caller_kind_names[job->kind], "language", job->program.language,
-                         "program_bytes", (json_int_t)job->program_bytes, "tests",
-                         (json_int_t)job->test_count, "verdict", verdict_names[ending->verdict],
-                         "passes", (json_int_t)ending->passes, "queue_ms",
-                         (json_int_t)ending->queue_ms, "total_ms", (json_int_t)ending->total_ms));
+    json_t *fields =
+        json_pack("{sb ss? ss* so ss ss? sI sI ss sI sI sI}", "audit", true, "job", job->id,
+                  "episode", job->episode, "who", json_from_text(job->who), "kind",
+                  caller_kind_names[job->kind], "language", job->program.language, "program_bytes",
+                  (json_int_t)job->program_bytes, "tests", (json_int_t)job->test_count, "verdict",
+                  verdict_names[ending->verdict], "passes", (json_int_t)ending->passes, "queue_ms",
+                  (json_int_t)ending->queue_ms, "total_ms", (json_int_t)ending->total_ms);
+    if (job->classified) {
+        static const char *const outcomes[] = {"verdict", "passes", "total_ms"};
+        for (size_t i = 0; i < COUNT_OF(outcomes); i++)
+            json_object_del(fields, outcomes[i]);
+        json_object_set_new(fields, "classified", json_true());
+    }
+    log_fields(LOG_INFO, "job", fields);
 }

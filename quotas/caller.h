@@ -16,7 +16,8 @@ struct allowance {
     uint64_t data_kb;    /* Test data within one request. */
     uint64_t storage_mb; /* Blobs, suites and examples. */
     struct limits ceiling;
-    bool retain; /* Keep the source for as long as the result. */
+    bool retain;    /* Keep the source for as long as the result. */
+    bool clearance; /* For classified data. Only a key's own override gives it. */
 };
 
 enum { EPISODE_ID_SIZE = 33, EPISODE_MAX_NAMES = 16, EPISODE_MAX_NAME_BYTES = 64 };

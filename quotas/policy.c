@@ -54,10 +54,16 @@ static const struct rule {
      JOB_MAX_OUTPUT_KB,
      {256, 16384, 65536, JOB_MAX_OUTPUT_KB}},
     {"retain", RULE_FLAG, false, AT(retain), 0, 1, {0, 0, 0, 0}},
+    {"clearance", RULE_FLAG, false, AT(clearance), 0, 1, {0, 0, 0, 0}},
 };
 
 /* Not part of an allowance, but read and stored like one. */
 static const struct rule enabled_rule = {"enabled", RULE_FLAG, .max = 1};
+
+static bool is_for_keys(const struct rule *rule)
+{
+    return rule->offset == AT(clearance);
+}
 
 static void rule_put(const struct rule *rule, struct allowance *allowance, uint64_t value)
 {
@@ -103,7 +109,7 @@ struct allowance policy_resolve(enum caller_kind kind, const redisReply *setting
     struct allowance allowance = {.counted = kind != CALLER_SERVICE};
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
         uint64_t value = rule->initial[kind];
-        if (!rule_stored(rule, key, POLICY_OVERRIDES, &value))
+        if (!rule_stored(rule, key, POLICY_OVERRIDES, &value) && !is_for_keys(rule))
             rule_stored(rule, settings, caller_kind_names[kind], &value);
         rule_put(rule, &allowance, value);
     }
@@ -121,7 +127,8 @@ json_t *policy_allowance_json(const struct allowance *allowance)
 {
     json_t *object = json_object();
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
-        if (allowance->counted || !rule->only_counted)
+        if (is_for_keys(rule) ? rule_get(rule, allowance)
+                              : allowance->counted || !rule->only_counted)
             json_object_set_new(object, rule->name, rule_json(rule, rule_get(rule, allowance)));
     }
     return object;
@@ -194,6 +201,8 @@ static int read_group(const char *group, const json_t *values, json_t *changes, 
         const struct rule *rule = rule_find(group, name);
         if (!rule)
             return error_field(err, EINVAL, field, "unknown field");
+        if (is_for_keys(rule) && strcmp(group, POLICY_OVERRIDES) != 0)
+            return error_field(err, EINVAL, field, "can be given only to a key, as an override");
         if (rule->only_counted && strcmp(group, caller_kind_names[CALLER_SERVICE]) == 0)
             return error_field(err, EINVAL, field, "a service is never counted");
         int result = read_value(rule, field, value, changes, err);

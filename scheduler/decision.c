@@ -256,9 +256,15 @@ const char *no_worker_text(const struct job *job, const char *image, struct aren
 {
     const char *checker = job->checker ? job->checker->program.language : job->program.language;
     bool two = strcmp(checker, job->program.language) != 0;
-    return arena_format(arena, "no worker offers %s%s%s%s%s", job->program.language,
+    AUTO_BUFFER struct buffer sets = {0};
+    for (size_t i = 0; i < job->datasets.count; i++)
+        buffer_format(&sets, "%s%s", i ? ", " : " with the data sets ", job->datasets.items[i]);
+    if (sets.len && !job->classified)
+        buffer_add_text(&sets, " as public");
+    return arena_format(arena, "no worker offers %s%s%s%s%s%s", job->program.language,
                         image ? " in the image that this job began with, " : "", image ? image : "",
-                        two ? " together with the checker's language, " : "", two ? checker : "");
+                        two ? " together with the checker's language, " : "", two ? checker : "",
+                        buffer_text(&sets));
 }
 
 static const char *give_up_text(const struct review *review, enum job_stop stop)

@@ -38,6 +38,7 @@ void fleet_add_offers(struct buffer *out, const struct worker_view *worker)
         buffer_format(out, "%s%s/%s %s/%s@%s", i ? " " : "", tier, offer->language, tier,
                       offer->language, offer->image ? offer->image : "unknown");
     }
+    dataset_add_offers(out, worker->datasets);
 }
 
 struct fleet_call {

@@ -312,7 +312,7 @@ void lease_post_test(struct lease *lease, uint32_t index, const struct test_evid
     struct test_evidence kept = *test;
     /* A result shows round 1, so round 2 keeps only sizes and digests. */
     if (lease->assignment.round == 2)
-        kept.out.excerpt = kept.err.excerpt = kept.outcome = (struct span){0};
+        kept.out.excerpt = kept.err.excerpt = kept.outcome = kept.effects = (struct span){0};
     struct batch *batch = add_record(lease, index, &test_evidence_shape, &kept);
     batch->excerpt_bytes += kept.out.excerpt.len + kept.err.excerpt.len + kept.outcome.len;
     mark_add(&batch->marks, index, kept.verdict, lease->job.rounds == 2 ? kept.behaviour : NULL);

@@ -164,6 +164,7 @@ static struct job_summary read_summary(const redisReply *row, struct arena *aren
         .verdict = (enum verdict)name_index(verdict_names, redis_text(redis_at(row, 3))),
         .tests = (uint32_t)redis_number(redis_at(row, 4)),
         .settled = (uint32_t)redis_number(redis_at(row, 5)),
+        .classified = redis_number(redis_at(row, 6)),
     };
 }
 

@@ -4,6 +4,7 @@
 #define STOCKADE_SCHEDULER_QUEUE_H
 
 #include "core/config.h"
+#include "core/dataset.h"
 #include "core/evidence.h"
 #include "quotas/caller.h"
 
@@ -99,6 +100,7 @@ struct job_summary {
     enum job_state state;
     enum verdict verdict;
     uint32_t tests, settled;
+    bool classified;
 };
 typedef void queue_summaries_fn(const struct queue_outcome *outcome,
                                 const struct job_summary *summaries, size_t count, void *arg);
@@ -138,6 +140,7 @@ struct worker_view {
     const char *trouble; /* Why it claims nothing, or NULL. */
     struct offer *offers;
     size_t offer_count;
+    struct datasets datasets; /* Known only to the worker itself. */
 };
 
 /* The live workers, and the size of the queue. */

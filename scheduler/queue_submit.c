@@ -142,6 +142,16 @@ static void name_stored_data(json_t *request, const struct job *job)
         json_object_set_new(request, "blobs", json_string(buffer_text(&blobs)));
 }
 
+static void name_datasets(json_t *request, const struct job *job)
+{
+    AUTO_BUFFER struct buffer needs = {0};
+    dataset_add_needs(&needs, job);
+    if (needs.len)
+        json_object_set_new(request, "needs", json_string(buffer_text(&needs)));
+    if (job->classified)
+        json_object_set_new(request, "classified", json_string("1"));
+}
+
 static void add_request(struct submit_call *call, const struct submission *submission, size_t bytes,
                         size_t chunks)
 {
@@ -181,6 +191,7 @@ static void add_request(struct submit_call *call, const struct submission *submi
     if (job->episode)
         json_object_set_new(request, "episode", json_string(job->episode));
     name_stored_data(request, job);
+    name_datasets(request, job);
     AUTO_BUFFER struct buffer text = {0};
     json_add_to(&text, request, JSON_COMPACT);
     redis_add_span(&call->args, buffer_span(&text));

@@ -36,6 +36,16 @@ static json_t *mounts(const struct manifest_boot *boot, const char *guest_folder
     return list;
 }
 
+void bundle_add_datasets(json_t *spec, const char *places, struct datasets sets)
+{
+    json_t *list = json_object_get(spec, "mounts");
+    json_array_append_new(list, read_only("/stockade", places));
+    for (size_t i = 0; i < sets.count; i++) {
+        AUTO_FREE char *path = memory_format(DATASET_PLACE "/%s", sets.items[i].name);
+        json_array_append_new(list, read_only(path, sets.items[i].folder));
+    }
+}
+
 static json_t *guest_process(void)
 {
     AUTO_JSON json_t *held = json_array();

@@ -110,6 +110,18 @@ static void child_check(long result, const char *what)
     _exit(1);
 }
 
+/* gVisor's own "ro" and "nodev" are not enough: it empties a file that is opened with O_TRUNC
+ * before it refuses the write, and it opens the host's devices. */
+static void child_protect(struct datasets sets)
+{
+    unsigned long flags = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NODEV | MS_NOSUID;
+    for (size_t i = 0; i < sets.count; i++) {
+        const char *folder = sets.items[i].folder;
+        child_check(mount(folder, folder, NULL, MS_BIND, NULL), "mount a data set");
+        child_check(mount(NULL, folder, NULL, flags, NULL), "make a data set read-only");
+    }
+}
+
 /* The worker may have threads, so this allocates nothing and takes no lock. */
 static _Noreturn void child_main(const struct cell_plan *plan, const int stdio[STDIO_COUNT],
                                  const int doors[CGROUP_CONTROLLERS])
@@ -133,6 +145,7 @@ static _Noreturn void child_main(const struct cell_plan *plan, const int stdio[S
     unsigned long plain = MS_NOSUID | MS_NODEV | MS_NOEXEC;
     child_check(chdir("/"), "change folder");
     child_check(mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL), "keep mounts from the host");
+    child_protect(plan->datasets);
     child_check(mount("proc", "/proc", "proc", plain, NULL), "mount /proc");
     child_check(mount("tmpfs", TIER_STATE_FOLDER, "tmpfs", plain, "size=1m,mode=711"),
                 "mount a folder for the sandbox's state");

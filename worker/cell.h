@@ -4,6 +4,7 @@
 
 #include <sys/queue.h>
 
+#include "core/dataset.h"
 #include "worker/cgroup.h"
 
 struct event_base;
@@ -23,6 +24,7 @@ struct cell_plan {
     char *const *command;
     const char *guest; /* The file that the command gets as descriptor 3. */
     uint32_t tasks;
+    struct datasets datasets; /* Its processes see these folders as read-only. */
     uint64_t memory_bytes;
     bool urgent;
     void (*died)(void *arg); /* Unless it was discarded first. */

@@ -4,6 +4,7 @@
 #ifndef STOCKADE_WORKER_MANIFEST_H
 #define STOCKADE_WORKER_MANIFEST_H
 
+#include "core/dataset.h"
 #include "core/grant.h"
 #include "worker/frame.h"
 #include "worker/image.h"
@@ -14,6 +15,9 @@ struct manifest_boot {
     const struct tier *tier;
     uint32_t job_mb, build_mb, work_mb, tmp_mb, shm_mb; /* The in-memory file systems. */
     uint32_t host_tasks; /* A backstop on the host's threads, far above a step's processes. */
+    /* With either of these the sandbox is not from the pool: see bespoke.h. */
+    struct datasets datasets;
+    bool observe;
 };
 
 struct manifest {

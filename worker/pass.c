@@ -65,7 +65,9 @@ static void settled_cb(const struct trial_result *result, void *arg)
         end(pass, ENDED_SANDBOX_FAILED, "a result came for a test that was not running");
         return;
     }
-    lease_post_test(pass->lease, pass->assignment->tests[pass->settled++], &result->evidence);
+    struct test_evidence evidence = result->evidence;
+    evidence.effects = stage_effects(pass->stage);
+    lease_post_test(pass->lease, pass->assignment->tests[pass->settled++], &evidence);
     if (result->ends_pass != ENDED_NONE)
         end(pass, result->ends_pass, NULL);
     else if (pass->settled == pass->assignment->test_count ||
@@ -151,6 +153,12 @@ static bool should_yield(const struct pass *pass)
 
 static void log_end(const struct pass *pass)
 {
+    if (pass->job->classified) {
+        log_fields(LOG_INFO, "pass_ended",
+                   json_pack("{ss ss sb}", "job", pass->job->id, "language",
+                             pass->job->program.language, "classified", true));
+        return;
+    }
     json_t *fields = json_pack(
         "{ss ss sI ss sI sI}", "job", pass->job->id, "language", pass->job->program.language,
         "pass", (json_int_t)pass->assignment->pass, "ended", ended_names[pass->ended], "tests",
@@ -271,6 +279,7 @@ static void open_stage(struct pass *pass)
         .job = job,
         .program = &job->program,
         .limits = &job->limits,
+        .datasets = pass->services->datasets,
     };
     struct error err;
     if (pass->assignment->test_count == 0)

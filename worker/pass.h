@@ -14,6 +14,7 @@ struct pass_services {
     struct pool *pool;
     struct blob_cache *blobs;
     const struct images *images;
+    struct datasets datasets;
     const char *data_dir;
     uint64_t quantum_ms, deadline_ms;
     /* The pass has been freed, and its lease ends next. From the event loop. */

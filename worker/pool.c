@@ -339,9 +339,15 @@ void pool_expect(struct pool *pool, const struct manifest_boot *boot, const stru
         standby_encode(step, boot->image->standby, &shelf->standby);
 }
 
+const struct launcher *pool_launcher(const struct pool *pool, const struct manifest_boot *boot)
+{
+    return shelf_for(pool, boot)->launcher;
+}
+
 struct pool_ticket *pool_take(struct pool *pool, const struct manifest_boot *boot,
                               pool_taken_fn *taken, void *arg)
 {
+    assert(boot->datasets.count == 0 && !boot->observe);
     struct shelf *shelf = shelf_for(pool, boot);
     struct pool_ticket *ticket = memory_new(1, sizeof(*ticket));
     *ticket = (struct pool_ticket){.shelf = shelf, .taken = taken, .arg = arg};

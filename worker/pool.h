@@ -30,6 +30,7 @@ struct pool_ticket *pool_take(struct pool *pool, const struct manifest_boot *boo
 /* Sandboxes that boot from now on start step's process early, where the image can. It must hold
  * nothing of a job's, since another job will get the sandbox. */
 void pool_expect(struct pool *pool, const struct manifest_boot *boot, const struct step *step);
+const struct launcher *pool_launcher(const struct pool *pool, const struct manifest_boot *boot);
 void pool_cancel(struct pool_ticket *ticket); /* Accepts NULL. */
 struct pool_counts pool_counts(const struct pool *pool);
 /* Releases its sandboxes and cancels its tickets. Not from one of its callbacks. Accepts NULL. */

@@ -61,6 +61,8 @@ static int prepare(const struct tier_plan *plan, struct error *err)
 {
     const struct manifest_boot *boot = &plan->boot;
     AUTO_JSON json_t *spec = bundle_spec(boot, plan->foreign_guest ? plan->guest_folder : NULL);
+    if (spec && plan->places)
+        bundle_add_datasets(spec, plan->places, boot->datasets);
     if (spec && boot->image->erofs)
         json_object_set_new(spec, "annotations",
                             json_pack("{ss ss}", "dev.gvisor.spec.rootfs.type", "erofs",
@@ -85,6 +87,7 @@ static char **command(const struct tier_plan *plan, const char *id, struct arena
         "--overlay2=none",
         "--network=none",
         "--ignore-cgroups",
+        arena_format(arena, "--pod-init-config=%s", plan->trace_session ? plan->trace_session : ""),
         "run",
         plan->foreign_guest ? "--exec-fd=-1" : "--exec-fd=3",
         "--bundle",

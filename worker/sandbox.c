@@ -376,6 +376,7 @@ int sandbox_new(struct sandbox **out, const struct launcher *launcher, bool urge
         .guest = arena_format(&arena, "%s/guest", launcher->plan.guest_folder),
         .tasks = launcher->plan.boot.host_tasks,
         .memory_bytes = METER_IDLE_BYTES,
+        .datasets = launcher->plan.boot.datasets,
         .urgent = urgent,
         .died = died_cb,
         .arg = sandbox,

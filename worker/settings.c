@@ -17,6 +17,9 @@ const struct setting worker_settings[] = {
      .help = "The memory of each microvm. Only what it touches is taken from the host."},
     {"worker.microvm_emulate", SETTING_FLAG, "false",
      .help = "For tests: run microvms under software emulation, which is no security boundary."},
+    {"worker.datasets", SETTING_TEXT, NULL,
+     .help =
+         "The folder of data sets, which holds public/NAME and classified/NAME. Empty is none."},
     {"worker.runsc", SETTING_TEXT, "runsc", .help = "gVisor's runsc: a path, or a name in PATH."},
     {"worker.guest", SETTING_TEXT, NULL,
      .help = "For tests: a static program to run in place of `stockade-guest`."},

@@ -1,6 +1,10 @@
 #include "worker/stage.h"
 
+#include <errno.h>
+
 #include "core/log.h"
+#include "worker/bespoke.h"
+#include "worker/datasets.h"
 #include "worker/tier.h"
 
 enum { COMPILE_OUTPUT_KB = 16 * 1024, COMPILE_EXCERPT_BYTES = 64 * 1024 };
@@ -21,6 +25,7 @@ static void compiled_cb(void *arg)
         .cpu_ms = (uint32_t)facts->cpu_ms,
         .wall_ms = (uint32_t)facts->wall_ms,
         .artifact_bytes = monitor->artifact_bytes,
+        .effects = arena_span(&stage->arena, stage_effects(stage)),
     };
     stage->starved = ruling.starved;
     monitor_listen(monitor, NULL, NULL);
@@ -85,6 +90,27 @@ static void expect_alike(struct stage *stage)
         pool_expect(stage->plan.pool, &stage->manifest.boot, &step);
 }
 
+static int ask_for_sandbox(struct stage *stage, struct error *err)
+{
+    const struct stage_plan *plan = &stage->plan;
+    const struct job *job = plan->job;
+    struct manifest_boot *boot = &stage->manifest.boot;
+    if (plan->program != &job->program || !(job->datasets.count || job->observe)) {
+        stage->ticket = pool_take(plan->pool, boot, taken_cb, stage);
+        return 0;
+    }
+    boot->observe = job->observe;
+    int result = datasets_for_job(&boot->datasets, plan->datasets, job, &stage->arena, err);
+    if (result == 0)
+        result =
+            bespoke_new(&stage->bespoke, plan->pool, boot, job->test_count, taken_cb, stage, err);
+    if (result == 0)
+        return 0;
+    log_message(LOG_WARNING, "no_sandbox", "%s", err->text);
+    lease_excuse(plan->lease);
+    return error_set(err, EIO, "the worker could not start a sandbox");
+}
+
 int stage_new(struct stage **out, const struct stage_plan *plan, const struct stage_events *events,
               void *arg, struct error *err)
 {
@@ -103,9 +129,17 @@ int stage_new(struct stage **out, const struct stage_plan *plan, const struct st
     *stage = (struct stage){.plan = *plan, .manifest = manifest, .events = events, .arg = arg};
     stage->compiles = plan->image->language.compile.command.count > 0;
     expect_alike(stage);
-    stage->ticket = pool_take(plan->pool, &stage->manifest.boot, taken_cb, stage);
-    *out = stage;
-    return 0;
+    result = ask_for_sandbox(stage, err);
+    if (result < 0)
+        stage_free(stage);
+    else
+        *out = stage;
+    return result;
+}
+
+struct span stage_effects(struct stage *stage)
+{
+    return bespoke_effects(stage->bespoke);
 }
 
 struct monitor_step stage_run_settings(const struct stage *stage, size_t excerpt_bytes)
@@ -123,6 +157,7 @@ void stage_free(struct stage *stage)
         return;
     pool_cancel(stage->ticket);
     monitor_free(stage->monitor);
+    bespoke_free(stage->bespoke);
     arena_free(&stage->arena);
     free(stage);
 }

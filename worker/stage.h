@@ -23,6 +23,7 @@ struct stage_plan {
     const struct job *job; /* For its tier and its caller's kind. */
     const struct program *program;
     const struct limits *limits;
+    struct datasets datasets; /* All of the worker's. A checker gets none, and is not observed. */
 };
 
 struct stage {
@@ -38,6 +39,7 @@ struct stage {
     const struct stage_events *events;
     void *arg;
     struct pool_ticket *ticket;
+    struct bespoke *bespoke;
     struct arena arena;
 };
 
@@ -45,6 +47,9 @@ int stage_new(struct stage **out, const struct stage_plan *plan, const struct st
               void *arg, struct error *err);
 /* How to run the program once, with no input chosen yet. */
 struct monitor_step stage_run_settings(const struct stage *stage, size_t excerpt_bytes);
+/* What the step that just ended did, as JSON that lives until the next call. Empty unless the job
+ * is observed. */
+struct span stage_effects(struct stage *stage);
 /* Kills the sandbox. Accepts NULL. */
 void stage_free(struct stage *stage);
 

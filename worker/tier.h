@@ -20,9 +20,11 @@ struct tier_runtime {
 struct tier_plan {
     struct manifest_boot boot;
     struct tier_runtime runtime;
-    const char *folder;       /* For what the tier prepares. */
-    const char *guest_folder; /* Holds `guest`. */
-    bool foreign_guest;       /* It is the setting worker.guest, and may need to have a path. */
+    const char *folder;        /* For what the tier prepares. */
+    const char *guest_folder;  /* Holds `guest`. */
+    bool foreign_guest;        /* It is the setting worker.guest, and may need to have a path. */
+    const char *places;        /* Holds data/NAME, empty, for each data set; or NULL. */
+    const char *trace_session; /* The file that says what to trace; or NULL. */
 };
 
 struct tier {

@@ -7,6 +7,7 @@
 #include "core/daemon.h"
 #include "core/hash.h"
 #include "core/log.h"
+#include "worker/datasets.h"
 #include "worker/notice.h"
 #include "worker/pass.h"
 
@@ -26,6 +27,8 @@ struct worker {
     struct pass_services services;
     char id[WORKER_ID_SIZE];
     struct worker_view view;
+    struct arena arena;
+    struct datasets datasets;
     struct slot *slots;
 
     enum { WORKER_RUNNING, WORKER_DRAINING, WORKER_HANDING_BACK } state;
@@ -159,6 +162,7 @@ static void describe(struct worker *worker)
         .slots = (uint32_t)host_slots(worker->host),
         .offers = memory_new(images->count, sizeof(struct offer)),
         .offer_count = images->count,
+        .datasets = worker->datasets,
     };
     for (size_t i = 0; i < images->count; i++) {
         const struct image *image = &images->items[i];
@@ -180,6 +184,9 @@ static int start(struct worker *worker, struct error *err)
     struct event_base *base = daemon_base(worker->daemon);
     int result = notice_watch_new(&worker->notices, base, config, notice_cb, worker, err);
     if (result == 0)
+        result = datasets_load(&worker->datasets, config_text(config, "worker.datasets"),
+                               &worker->arena, err);
+    if (result == 0)
         result = host_open(&worker->host, base, config, err);
     if (result < 0)
         return result;
@@ -190,6 +197,7 @@ static int start(struct worker *worker, struct error *err)
         .base = base,
         .pool = pool_new(worker->host, config, trouble_cb, worker),
         .images = host_images(worker->host),
+        .datasets = worker->datasets,
         .data_dir = host_data_dir(worker->host),
         .quantum_ms = config_number(config, "worker.quantum_ms"),
         .deadline_ms = config_number(config, "worker.pass_deadline_ms"),
@@ -220,6 +228,7 @@ static void clear_up(struct worker *worker)
     daemon_free(worker->daemon);
     free(worker->slots);
     free(worker->view.offers);
+    arena_free(&worker->arena);
 }
 
 int worker_run(const struct config *config, struct error *err)

@@ -64,6 +64,7 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/SoFar"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "422": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Refused"}
@@ -76,6 +77,7 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/SoFar"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "422": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Refused"}
@@ -107,6 +109,7 @@ paths:
                 done: {$ref: "#/components/schemas/Result"}
                 error: {$ref: "#/components/schemas/Error"}
         "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
         "404": {$ref: "#/components/responses/NotFound"}
         "429": {$ref: "#/components/responses/Spent"}
         default: {$ref: "#/components/responses/Refused"}
@@ -656,6 +659,57 @@ paths:
         "413": {$ref: "#/components/responses/TooLarge"}
         "422": {$ref: "#/components/responses/Invalid"}
         default: {$ref: "#/components/responses/Refused"}
+  /v1/datasets:
+    post:
+      operationId: addDataset
+      tags: [callers]
+      summary: Register a data set, or replace its record (admin)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {allOf: [{$ref: "#/components/schemas/Dataset"}], required: [callers]}
+      responses:
+        "200":
+          description: The record, which replaced an earlier one.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Dataset"}}}
+        "201":
+          description: The new record.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Dataset"}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "422": {$ref: "#/components/responses/Invalid"}
+        default: {$ref: "#/components/responses/Refused"}
+    get:
+      operationId: listDatasets
+      tags: [callers]
+      summary: List the data sets that the caller may use, or all for an admin
+      responses:
+        "200":
+          description: In order of name.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [datasets]
+                properties:
+                  datasets: {type: array, items: {$ref: "#/components/schemas/Dataset"}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/datasets/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {$ref: "#/components/schemas/DatasetName"}}]
+    delete:
+      operationId: removeDataset
+      tags: [callers]
+      summary: Refuse new jobs that name a data set (admin)
+      responses:
+        "204": {description: Removed.}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Refused"}
   /v1/keys:
     post:
       operationId: addKey
@@ -1051,6 +1105,8 @@ components:
         suite: {$ref: "#/components/schemas/Sha256", description: In place of `tests`.}
         return_kb: {$ref: "#/components/schemas/Count", description: How much of each stream comes back; 64 by default.}
         compiler_options: {$ref: "#/components/schemas/Args", description: Only those on the language's list.}
+        datasets: {type: array, maxItems: 16, uniqueItems: true, items: {$ref: "#/components/schemas/DatasetName"}}
+        observe: {type: boolean, description: Adds `effects` to each test and to `compile`.}
         stop_on_failure: {type: boolean}
         isolation: {type: string, enum: [process, shared]}
         priority: {type: string, enum: [interactive, batch], description: "`batch` needs a key."}
@@ -1147,6 +1203,8 @@ components:
         finished_ms: {$ref: "#/components/schemas/CountOrNull"}
         queue_ms: {$ref: "#/components/schemas/Count"}
         suite: {$ref: "#/components/schemas/Sha256"}
+        datasets: {type: array, items: {$ref: "#/components/schemas/DatasetName"}}
+        label: {$ref: "#/components/schemas/Label"}
         example: {type: string}
         cached: {type: boolean, description: True if it was not run for this request.}
         function: {type: string, description: "Only from `/v1/challenges/grade`, as are `passed` and `smallest_failure`."}
@@ -1178,6 +1236,7 @@ components:
         cpu_ms: {$ref: "#/components/schemas/Count"}
         wall_ms: {$ref: "#/components/schemas/Count"}
         artifact_bytes: {$ref: "#/components/schemas/Count"}
+        effects: {$ref: "#/components/schemas/Effects"}
     TestResult:
       type: object
       description: A hidden test of another caller's suite has only `id`, `verdict` and `points`.
@@ -1202,7 +1261,58 @@ components:
         stdout: {$ref: "#/components/schemas/Stream"}
         stderr: {$ref: "#/components/schemas/Stream"}
         outcome: {$ref: "#/components/schemas/Outcome"}
+        effects: {$ref: "#/components/schemas/Effects"}
         outcome_text: {type: string, description: "`outcome` as JSON text, if it holds an integer beyond 64 bits."}
+    DatasetName: {type: string, pattern: "^[a-z0-9][a-z0-9_-]{0,63}$", description: Mounted at `/stockade/data/NAME`.}
+    Label: {type: string, enum: [public, classified]}
+    Dataset:
+      type: object
+      additionalProperties: false
+      required: [name, label]
+      properties:
+        name: {$ref: "#/components/schemas/DatasetName"}
+        label: {$ref: "#/components/schemas/Label"}
+        callers:
+          type: array
+          description: Shown only to an admin.
+          maxItems: 256
+          items: {type: string, pattern: "^(anonymous|user|service|admin|key:[0-9a-f]{16})$"}
+    Effects:
+      type: object
+      additionalProperties: false
+      required: [files, programs, network, omitted]
+      properties:
+        files:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [path, access, label, error]
+            properties:
+              path: {type: string}
+              access: {type: string, enum: [read, write]}
+              label: {type: string, enum: [public, classified, job, system]}
+              error: {$ref: "#/components/schemas/TextOrNull"}
+        programs:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [path, args]
+            properties:
+              path: {type: string}
+              args: {type: array, maxItems: 8, items: {type: string}}
+        network:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [call, address, error]
+            properties:
+              call: {type: string, enum: [connect, send]}
+              address: {$ref: "#/components/schemas/TextOrNull"}
+              error: {type: string}
+        omitted: {$ref: "#/components/schemas/Count"}
     Stream:
       type: object
       additionalProperties: false
@@ -1386,6 +1496,7 @@ components:
         max_memory_mb: {$ref: "#/components/schemas/CountOrNull"}
         max_output_kb: {$ref: "#/components/schemas/CountOrNull"}
         retain: {type: [boolean, "null"], description: Keeps a job's source and input as long as its result.}
+        clearance: {type: [boolean, "null"], description: "May run and read classified jobs. Only as a key's override."}
     Allowance:
       allOf: [{$ref: "#/components/schemas/AllowanceFields"}]
       unevaluatedProperties: false

@@ -7,7 +7,7 @@
 local PAGE_BYTES = 1048576
 local PAGE_BATCHES = 1024
 local STEP = 4
-local LANE_FIELDS = {'phase', 'class', 'format', 'tier', 'language', 'image', 'checker'}
+local LANE_FIELDS = {'phase', 'class', 'format', 'tier', 'language', 'image', 'checker', 'needs'}
 
 -- Returns the number of batches in all, and those from first on that fit a page.
 local function read_page(id, first)

@@ -90,6 +90,7 @@ local function store(receipt)
         idempotency = request.idempotency, request_sha256 = request.request_sha256,
         result_ttl_ms = request.result_ttl_ms, receipt = receipt, created_ms = NOW,
         queued_ms = NOW, place = total('admitted'),
+        needs = request.needs, classified = request.classified,
         episode = request.episode, round = '1', pass = '0', step = '0'})
     redis.call('MSET', job_key(id, 'outline'), ARGV[3], payload_key(0), ARGV[4])
     for chunk = 1, request.chunks - 1 do

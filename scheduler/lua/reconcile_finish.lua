@@ -11,7 +11,7 @@
 local DAY_MS = 86400000
 local LAST_READ_MS = 60000
 local FIELDS = {'phase', 'step', 'class', 'caller', 'bytes', 'chunks', 'receipt', 'result_ttl_ms',
-    'retain', 'idempotency', 'webhook', 'suite', 'has_blobs'}
+    'retain', 'idempotency', 'webhook', 'suite', 'has_blobs', 'classified'}
 
 -- An anonymous caller's id is good for one day, and leaves with it. A job that ends at midnight
 -- still stays for long enough to be read.
@@ -72,7 +72,9 @@ return serve(function()
     leave_queue(job, receipt)
     job_data_release(job)
     expire(job, ttl_ms)
-    stats_try(stats_count_job, unpack(ARGV, #ARGV - 3))
+    if not job.classified then -- An admin without clearance reads the statistics.
+        stats_try(stats_count_job, unpack(ARGV, #ARGV - 3))
+    end
     job_announce(job.id, true)
     return NOW_MS
 end)

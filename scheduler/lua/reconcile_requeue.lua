@@ -4,7 +4,7 @@
 --include scheduler/lua/lib/decision.lua
 
 local job, repeated = undecided_job({'phase', 'step', 'stop', 'format', 'class', 'caller', 'tier',
-    'language', 'image', 'checker', 'place'})
+    'language', 'image', 'checker', 'needs', 'place'})
 if not job then
     return repeated and 1 or 0
 end

@@ -211,6 +211,19 @@ def tour_fleet(contract, admin, user):
     call(user, 200, "GET", "/readyz")
 
 
+def tour_datasets(contract, admin, user):
+    call = contract.call
+    for status in (201, 200):
+        call(admin, status, "POST", "/v1/datasets",
+             {"name": "words", "label": "public", "callers": ["user"]})
+    assert call(user, 200, "GET", "/v1/datasets")["datasets"]
+    waiting = call(user, 202, "POST", "/v1/jobs", job("", datasets=["words"]))
+    call(user, 200, "DELETE", f"/v1/jobs/{waiting['id']}")
+    call(admin, 204, "DELETE", "/v1/datasets/words")
+    observed = user.run(job("", observe=True))
+    assert call(user, 200, "GET", f"/v1/jobs/{observed['id']}")["tests"][0]["effects"]["files"]
+
+
 def tour_refusals(contract, admin, user):
     """Each operation, with each of the faults that apply to it."""
     for operation, details in OPERATIONS.items():
@@ -249,7 +262,8 @@ def test_the_broker_serves_the_file_to_any_page(admin):
 
 def test_real_successes_and_errors_of_every_operation_fit(admin):
     contract, user = Contract(), admin.new_caller("reader")
-    for tour in (tour_jobs, tour_results, tour_storage, tour_examples, tour_callers, tour_refusals,
+    for tour in (tour_datasets,
+                 tour_jobs, tour_results, tour_storage, tour_examples, tour_callers, tour_refusals,
                  tour_policy, tour_fleet, tour_challenges):
         tour(contract, admin, user)
     for operation, details in OPERATIONS.items():

@@ -14,7 +14,7 @@ end
 local function lane_of(job)
     return job.class .. ' format/' .. job.format .. ' ' .. job.tier .. '/' .. job.language ..
         (job.image and '@' .. job.image or '') ..
-        (job.checker and ' ' .. job.tier .. '/' .. job.checker or '')
+        (job.checker and ' ' .. job.tier .. '/' .. job.checker or '') .. (job.needs or '')
 end
 
 local function lane_class(lane)
