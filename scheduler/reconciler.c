@@ -226,6 +226,16 @@ static int read_job(struct ruling *ruling, const redisReply *row, struct arena *
     return progress_decode((struct span){0}, job->test_count, scratch, progress, err);
 }
 
+/* It names the evidence that was decided on; see lua/lib/decision.lua. */
+static void add_token(struct ruling *ruling, const redisReply *record)
+{
+    struct reconciler *reconciler = ruling->reconciler;
+    AUTO_BUFFER struct buffer token = {0};
+    buffer_format(&token, "%s:%ju@", reconciler->name, (uintmax_t)reconciler->decisions++);
+    buffer_add_span(&token, redis_span(redis_field(record, "evidence_sha256")));
+    redis_add_span(&ruling->args, buffer_span(&token));
+}
+
 static int make_ruling(struct ruling *ruling, const redisReply *row, struct error *err)
 {
     struct reconciler *reconciler = ruling->reconciler;
@@ -248,7 +258,7 @@ static int make_ruling(struct ruling *ruling, const redisReply *row, struct erro
     progress_encode(&progress, ruling->job.test_count, &encoded);
     redis_add(&ruling->args, redis_text(redis_at(row, AT_ID)));
     redis_add(&ruling->args, reply_text_at(record, "step"));
-    redis_add_format(&ruling->args, "%s:%ju", reconciler->name, (uintmax_t)reconciler->decisions++);
+    add_token(ruling, record);
     redis_add_span(&ruling->args, buffer_span(&encoded));
     redis_add_number(&ruling->args, decision.settled);
     if (decision.finished)

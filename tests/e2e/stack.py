@@ -246,6 +246,10 @@ class Stack:
         return redis.Redis(unix_socket_path=str(self.socket), username=f"stockade-{role}",
                            password=sign_in(role)["STOCKADE_REDIS_PASSWORD"])
 
+    def change_user(self, role, rule):
+        self.redis.execute_command("ACL", "SETUSER", f"stockade-{role}" if self.users else "default",
+                                   rule)
+
     def denials(self):
         return denials(self.redis)
 

@@ -199,7 +199,9 @@ def test_a_decision_holds_once(stack):
     def finish(token):
         return run_script(stack.redis, "reconcile_finish", job_id, 0, token, "", 1, "accepted", 0,
                           "")
-    assert finish("first") and finish("first") and not finish("second")
+    assert not finish("from before a failover@" + "0" * 64)
+    first = "first@" + rig.field(job_id, "evidence_sha256")
+    assert finish(first) and finish(first) and not finish("second")
     assert rig.totals()["jobs"] == 0
 
 

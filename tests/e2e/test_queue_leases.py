@@ -58,10 +58,10 @@ def test_a_pass_goes_on_through_a_restart_of_redis(rig):
 
 
 def test_evidence_that_redis_keeps_refusing_does_not_hold_the_job(rig):
-    rig.redis.execute_command("ACL", "SETUSER", "default", "-append")
+    rig.stack.change_user("worker", "-append")
     job_id = rig.api.submit(job("print(1)"))
     assert job_id in rig.real_worker.wait_event("lease_given_up")["message"]
-    rig.redis.execute_command("ACL", "SETUSER", "default", "+append")
+    rig.stack.change_user("worker", "+append")
 
     def done():
         if rig.field(job_id, "pass") == "1":

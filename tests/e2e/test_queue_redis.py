@@ -101,7 +101,7 @@ def test_the_append_only_file_loses_the_source_at_its_scheduled_rewrite(stack):
 
 def test_a_refused_rewrite_and_an_evicting_redis_are_warnings(stack):
     stack.redis.config_set("maxmemory-policy", "volatile-lru")
-    stack.redis.execute_command("ACL", "SETUSER", "default", "-bgrewriteaof")
+    stack.change_user("scheduler", "-bgrewriteaof")
     rig = Rig(stack, {"scheduler.aof_rewrite_s": 1})
     assert "noeviction" in rig.scheduler.wait_event("redis_may_evict")["message"]
     rig.scheduler.wait_event("aof_rewrite_refused")
