@@ -13,7 +13,7 @@ compile:
   memory_mb: 1536
 run:
   command: [/opt/lean/pure, map, "{entry}"]
-  overhead_mb: 512
+  overhead_mb: 768
   overhead_ms: 20000
   processes: 32
   out_of_memory_text: out of memory
