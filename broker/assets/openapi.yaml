@@ -685,6 +685,7 @@ paths:
       operationId: listDatasets
       tags: [callers]
       summary: List the data sets that the caller may use, or all for an admin
+      security: [{key: []}, {}]
       responses:
         "200":
           description: In order of name.
