@@ -103,7 +103,11 @@ static void parse(struct load *load, const struct catalog_view *view)
         result = check_webhook(&in, request->broker->config, parsed->webhook);
     struct job *job = &parsed->job;
     load->parsed = parsed;
-    if (result == 0 && !job->suite && tests_count_blobs(job->tests, job->test_count)) {
+    bool names_blobs = result == 0 && !job->suite && tests_count_blobs(job->tests, job->test_count);
+    /* A blob's id is its hash, so naming one would test a guess at the key's hidden data. */
+    if (names_blobs && load->source.caller->episode.id[0])
+        result = error_set(&err, EACCES, "an episode's token cannot name a blob");
+    if (names_blobs && result == 0) {
         struct store store = stored_for(request, load->source.caller);
         store_size_blobs(&store, job->tests, job->test_count, sized_cb, load);
         return;

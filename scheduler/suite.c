@@ -35,7 +35,7 @@ static bool admits(const char *entry, const struct caller *caller)
 enum suite_access suite_access(const struct suite *suite, const struct caller *caller)
 {
     if (caller->kind == CALLER_ADMIN || (suite->owner && strcmp(suite->owner, caller->id) == 0))
-        return SUITE_MAY_READ;
+        return caller->episode.id[0] ? SUITE_MAY_RUN : SUITE_MAY_READ;
     for (size_t i = 0; i < suite->shared_with.count; i++)
         if (admits(suite->shared_with.items[i], caller))
             return SUITE_MAY_RUN;

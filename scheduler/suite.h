@@ -35,6 +35,7 @@ struct suite {
 extern const struct codec_shape suite_shape;
 
 enum suite_access { SUITE_NO_ACCESS, SUITE_MAY_RUN, SUITE_MAY_READ };
+/* An episode's token only runs: a checker of its own would read hidden tests, and judge itself. */
 enum suite_access suite_access(const struct suite *suite, const struct caller *caller);
 
 /* The inputs and expected outputs of tests as one list, of twice their number. */

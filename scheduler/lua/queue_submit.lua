@@ -41,11 +41,11 @@ local function over_allowance()
         refusal.message, refusal.retry_after_s}
 end
 
-local function over_episode()
+local function over_episode(repeated)
     if not request.episode then
         return nil
     end
-    local code, message = episode_check(PREFIX, request.episode, NOW_MS)
+    local code, message = episode_check(PREFIX, request.episode, NOW_MS, repeated)
     return code and {'forbidden', code, message, 0}
 end
 
@@ -122,7 +122,8 @@ return serve(function()
     if redis.call('EXISTS', job_key(id)) == 1 then -- The reply to this very call was lost.
         return {'ok', id, allowance_usage(PREFIX, caller.id, NOW_MS)}
     end
-    local other_answer = earlier_request() or over_episode() or over_allowance() or over_bounds() or
+    local earlier = earlier_request()
+    local other_answer = over_episode(earlier) or earlier or over_allowance() or over_bounds() or
         chunks_missing() or data_missing()
     if other_answer then
         return turn_away(other_answer)

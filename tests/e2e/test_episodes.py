@@ -1,12 +1,13 @@
 """Episode tokens, on two brokers."""
 
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from queue_rig import Rig
-from stack import PREFIX, ROOMY, job, stockade, wait_for
+from stack import PATIENCE, PREFIX, ROOMY, job, stockade, wait_for
 
 HELLO = job("print(1)")
 
@@ -79,6 +80,44 @@ def test_a_token_does_not_see_its_keys_hidden_tests(admin):
         {"stdin": "marker", "expected": "marker", "hidden": True}]}).body["id"]
     result = mint(admin)[1].run({"language": "python", "source": "print(input())", "suite": suite})
     assert result["verdict"] == "accepted" and "marker" not in json.dumps(result)
+
+
+@pytest.mark.parametrize("field, value", [
+    ("checker", {"language": "python", "source": "raise SystemExit(42)"}),
+    ("compare", {"mode": "tokens"}), ("limits", {"cpu_ms": 11000}), ("args", ["a"]),
+], ids=["checker", "compare", "limits", "args"])
+def test_a_token_cannot_change_how_its_keys_suite_judges(admin, field, value):
+    suite = admin.call("POST", "/v1/suites", {"limits": ROOMY, "tests": [
+        {"stdin": "", "expected": "answer", "hidden": True}]}).body["id"]
+    asked = {"language": "python", "source": "", "suite": suite, field: value}
+    assert admin.call("POST", "/v1/explain", asked).body["allowed"]
+    reply = mint(admin)[1].call("POST", "/v1/jobs", asked)
+    assert reply.status == 403 and reply.body["error"]["field"] == field
+
+
+def test_a_token_cannot_tell_which_blobs_its_key_has(admin):
+    stored, token = admin.call("POST", "/v1/blobs", b"answer").body["id"], mint(admin)[1]
+    assert admin.call("POST", "/v1/explain", job("", tests=[{"stdin_blob": stored}])).status == 200
+    for path in ("/v1/jobs", "/v1/explain"):
+        known, unknown = [token.call("POST", path, job("", tests=[{"stdin_blob": blob}]))
+                          for blob in (stored, "0" * 64)]
+        assert (known.status, known.body) == (403, unknown.body)
+
+
+def test_a_repeat_needs_no_run_but_an_open_episode(admin):
+    (episode, token), once = mint(admin, runs=1), {"Idempotency-Key": "once"}
+    first, again = [token.call("POST", "/v1/jobs", HELLO, once).body["id"] for _ in range(2)]
+    assert first == again
+    body = json.dumps(HELLO)
+    with socket.create_connection(("127.0.0.1", admin.port), PATIENCE) as client:
+        client.sendall(f"POST /v1/jobs HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {token.key}\r\n"
+                       "Idempotency-Key: once\r\nExpect: 100-continue\r\nConnection: close\r\n"
+                       f"Content-Length: {len(body)}\r\n\r\n".encode())
+        answer = client.makefile("rb")
+        assert answer.read(25) == b"HTTP/1.1 100 Continue\r\n\r\n"  # The token was accepted.
+        assert admin.call("DELETE", f"/v1/episodes/{episode}").status == 200
+        client.sendall(body.encode())
+        assert b"episode_closed" in answer.read()
 
 
 def test_a_token_is_bound_by_its_key(admin, module_stack):

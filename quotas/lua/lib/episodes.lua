@@ -10,15 +10,16 @@ local function episode_key(prefix, id)
     return prefix .. 'episode:' .. id
 end
 
--- Returns the code and the message of a refusal, or nil if the episode may have one more job.
-local function episode_check(prefix, id, now_ms)
+-- Returns the code and the message of a refusal, or nil if the episode may have one more job. A
+-- repeated request takes no run, but needs an open episode too.
+local function episode_check(prefix, id, now_ms, repeated)
     local found = redis.call('HMGET', episode_key(prefix, id), 'expires_ms', 'closed_ms', 'used',
         'runs')
     if found[2] then
         return 'episode_closed', 'this episode was closed'
     elseif not found[1] or tonumber(found[1]) <= now_ms then
         return 'episode_expired', 'this episode has expired'
-    elseif tonumber(found[3]) >= tonumber(found[4]) then
+    elseif not repeated and tonumber(found[3]) >= tonumber(found[4]) then
         return 'episode_spent', 'this episode has had all of its runs (' .. found[4] .. ')'
     end
     return nil
