@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from stack import (IMAGES, ROOT, STOCKADE, Api, Process, environment, io_tests, job, verdicts,
-                   wait_for)
+from stack import (IMAGES, PREFIX, ROOT, STOCKADE, Api, Process, environment, io_tests, job,
+                   verdicts, wait_for)
 
 COMMITS = [line for line in (ROOT / "tests" / "releases.txt").read_text().splitlines()
            if not line.startswith("#")]
@@ -153,3 +153,53 @@ def test_roles_are_replaced_one_by_one_under_load(release, stack):
     client.done = True
     client.join()
     assert client.seen == [VERDICTS] * len(client.seen)
+
+
+def test_a_release_leaves_jobs_of_a_newer_format_alone(release, stack):
+    secret = stack.folder / "datasets/classified/payroll/secret.txt"
+    secret.parent.mkdir(parents=True)
+    secret.write_text("marker")
+    secret.parent.chmod(0o755)
+    secret.chmod(0o644)
+    stack.settings["queue.lease_ms"] = 120_000
+    admin = stack.broker()
+    cleared = admin.new_caller("cleared", "admin", overrides={"clearance": True})
+    assert admin.call("POST", "/v1/datasets", {"name": "payroll", "label": "classified",
+                                               "callers": ["admin"]}).status == 201
+    token = cleared.call("POST", "/v1/episodes", {}).body["token"]
+    reading = job("print(open('/stockade/data/payroll/secret.txt').read())", datasets=["payroll"])
+    batch = cleared.call("POST", "/v1/batches", {"jobs": [reading]}).body
+    classified = batch["jobs"][0]["id"]
+    newer = [classified, cleared.submit(job("pass", observe=True)),
+             admin.with_key(token).submit(job("pass")), cleared.submit(job("pass", tier="microvm"))]
+    assert cleared.call("DELETE", f"/v1/jobs/{newer[-1]}").status == 200  # It needs a scheduler.
+
+    def records():
+        return [stack.redis.hgetall(f"{PREFIX}job:{job_id}") for job_id in newer]
+
+    before = records()
+    stack.binary = release / "stockade"
+    old_scheduler = stack.scheduler()
+    stack.worker({"worker.images": release / "images"})
+    old = stack.broker()
+    assert newer[-1] in old_scheduler.wait_event("newer_format")["message"]
+    # The same caller's oldest job goes first, so the worker has passed over the others.
+    assert old.with_key(cleared.key).run(job("pass"))["verdict"] == "ok"
+    for job_id in newer:
+        for method in ("GET", "DELETE"):
+            reply = old.call(method, f"/v1/jobs/{job_id}")
+            assert (reply.status, reply.body["error"]["code"]) == (503, "newer_format")
+    assert old.with_key(token).call("GET", "/v1/languages").status == 401
+    assert old.with_key(cleared.key).call("POST", "/v1/jobs", reading).status == 422
+    assert records() == before
+
+    assert old_scheduler.stop() == 0
+    stack.binary = STOCKADE
+    stack.scheduler()
+    stack.worker({"worker.datasets": stack.folder / "datasets"})
+    results = [cleared.result(job_id) for job_id in newer]
+    assert [result["verdict"] for result in results] == ["ok", "ok", "ok", "cancelled"]
+    assert results[0]["tests"][0]["stdout"]["text"] == "marker\n"
+    for path in (f"/v1/jobs/{classified}", f"/v1/jobs/{classified}/events"):
+        assert old.call("GET", path).status == 503
+    assert old.call("GET", f"/v1/batches/{batch['id']}").body["jobs"][0].get("verdict") is None
