@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/dataset.h"
 #include "core/language.h"
 #include "core/text.h"
 #include "core/yaml.h"
@@ -91,12 +92,14 @@ static int check_name(const struct parser *in, enum topic topic, const char *nam
         return 0;
     if (topics[topic].choices)
         return choose(in, key, name, topics[topic].choices) < 0 ? -EINVAL : 0;
-    /* Either would make a forbidding rule that silently never holds. */
+    /* Each would make a forbidding rule that silently never holds. */
     if (strpbrk(name, "*,"))
         return refuse(in, "%s \"%s\": write several names as [a, b]; \"*\" only stands alone", key,
                       name);
     if (topic == TOPIC_LANGUAGE && !language_id_is_valid(name))
         return refuse(in, "\"%s\" is not a language's id, such as python or cpp", name);
+    if (topic == TOPIC_DATASETS && !dataset_name_is_valid(name))
+        return refuse(in, "\"%s\" is not a data set's name, which is " DATASET_NAME_RULE, name);
     return 0;
 }
 

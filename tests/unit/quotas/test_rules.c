@@ -30,6 +30,7 @@ TEST(a_bad_file_is_refused_by_line)
         {HEAD "  allow: {}\n- name: a\n  allow: {}", "line 5: the rule on line 3"},
         {HEAD "  forbid:\n    kind:\n    - user\n    - guest", "line 7: kind \"guest\""},
         {HEAD "  forbid:\n    language: Python", "line 5: \"Python\" is not"},
+        {HEAD "  forbid:\n    datasets: Payroll", "line 5: \"Payroll\" is not"},
         {HEAD "  forbid:\n    caller: a, b", "line 5: caller \"a, b\""},
         {HEAD "  forbid:\n    caller:\n", "line 5: caller takes a name"},
         {HEAD "  forbid:\n    sinks: []", "line 5: with an empty sinks"},
