@@ -74,6 +74,10 @@ static void submitted_cb(const redisReply *reply, const struct error *err, void 
         finish(call, &admission);
         queue->just_admitted = NULL;
     } else if (queue->closing || redis_connected(queue->entrance) || !call->resends_left) {
+        /* Even if this attempt was not made, the one before may have got in. */
+        static const struct error unconfirmed = {.text = REDIS_UNCONFIRMED};
+        if (call->pause && strcmp(err->text, REDIS_NO_REPLICA) == 0)
+            err = &unconfirmed;
         finish(call, &(struct admission){.outcome = queue_failure(err)});
     } else {
         call->resends_left--;

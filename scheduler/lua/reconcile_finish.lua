@@ -11,7 +11,7 @@
 local DAY_MS = 86400000
 local LAST_READ_MS = 60000
 local FIELDS = {'phase', 'step', 'class', 'caller', 'bytes', 'chunks', 'receipt', 'result_ttl_ms',
-    'retain', 'idempotency', 'webhook', 'suite', 'has_blobs', 'classified'}
+    'retain', 'idempotency', 'webhook', 'suite', 'has_blobs', 'evidence_sha256', 'classified'}
 
 -- An anonymous caller's id is good for one day, and leaves with it. A job that ends at midnight
 -- still stays for long enough to be read.
