@@ -79,7 +79,8 @@ def acl_line(role):
 def denials(server):
     """What Redis has refused to Stockade's users."""
     entries = [dict(zip(one[::2], one[1::2])) for one in server.execute_command("ACL", "LOG")]
-    return [(one[b"username"], one[b"object"]) for one in entries]
+    return [(one[b"username"], one[b"object"]) for one in entries
+            if one[b"username"].startswith(b"stockade-")]
 
 
 class Process:
