@@ -39,6 +39,9 @@ static int run_script(const struct invocation *call, const char *name, struct te
     if (pid == 0) {
         if (*store)
             setenv("STOCKADE_IMAGES", store, 1);
+        AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+        if (self)
+            setenv("STOCKADE_BINARY", self, 1);
         execv(script, (char *const *)argv);
         _exit(command_fail(EXIT_SERVICE, "cannot run %s: %s", script, strerror(errno)));
     }

@@ -39,7 +39,8 @@ export_image() {
     scratch=$(mktemp -- "$file.XXXXXX" 2>/dev/null) || refuse "cannot write beside ${file@Q}"
     tar --create --numeric-owner --sort=name -C "$store/$id" "${members[@]}" | gzip -1 >"$scratch"
     chmod 644 -- "$scratch"
-    ln -T -- "$scratch" "$file" || refuse "${file@Q} is there already"
+    mv --no-clobber -T -- "$scratch" "$file" && [[ ! -e $scratch ]] ||
+        refuse "${file@Q} is there already"
     echo "$id $digest"
 }
 
@@ -62,6 +63,16 @@ unpack() {
         refuse "the image is larger than 16 GiB"
 }
 
+# One image that a worker cannot load keeps it from starting, so Stockade's own reader tries it first.
+check_loads() {
+    local trial=$scratch/trial folder=$1 id=$2 why
+    mkdir "$trial"
+    ln -s "$folder" "$trial/$id"
+    why=$("${STOCKADE_BINARY:-stockade}" image list --set "worker.images=$trial" \
+        --set "worker.languages=$id" 2>&1) ||
+        refuse "this version cannot use the image: ${why#*needs building again: }. Nothing was imported"
+}
+
 import_image() {
     local file=$1 wanted=${2-} folder digest id
     ((EUID == 0)) || refuse "importing an image needs root. Run the same command with sudo"
@@ -81,10 +92,12 @@ import_image() {
     id=$(sed -nE "s/^(\xEF\xBB\xBF)?id: *[\"']?([a-z][a-z0-9_-]{0,31})[\"']?\s*(#.*)?\$/\2/p" \
         "$folder/language.yaml")
     [[ $id =~ ^[a-z0-9_-]+$ ]] || refuse "the image's language.yaml has no id"
+    check_loads "$folder" "$id"
     erofs_pack "$folder"
     exec 9>"$cache/locks/$id"
     flock 9
     store_publish "$folder" "$store/$id"
+    store_prune
     echo "$id $digest"
 }
 

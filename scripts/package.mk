@@ -5,8 +5,8 @@ home = $(DESTDIR)$(PREFIX)/lib/stockade
 share = $(DESTDIR)$(PREFIX)/share
 units = $(DESTDIR)$(PREFIX)/lib/systemd/system
 UNITS := $(notdir $(wildcard deploy/systemd/*.service))
-copy_tree = tar --exclude=node_modules --exclude=__pycache__ --exclude=.terraform* -c $(1) | \
-	tar --no-same-owner --no-same-permissions -x -C $(2)
+copy_tree = tar --exclude=node_modules --exclude=__pycache__ --exclude=.terraform* \
+	--mode=a+rX,go-w -c $(1) | tar --no-same-owner --same-permissions -x -C $(2)
 
 .PHONY: install uninstall deb oci test-install
 
@@ -20,12 +20,12 @@ install: all
 	@ln -sfn /var/cache/stockade/images "$(home)/images"
 	@$(call copy_tree,-C images .,"$(home)/recipes")
 	@$(call copy_tree,README.md LICENSE SECURITY.md docs examples deploy,"$(share)/doc/stockade")
-	@python3 scripts/manual.py $(BUILD)/stockade >"$(share)/man/man1/stockade.1"
+	@umask 022 && python3 scripts/manual.py $(BUILD)/stockade >"$(share)/man/man1/stockade.1"
 	@install -Dm644 deploy/package/completion.sh "$(share)/bash-completion/completions/stockade"
 	@install -Dm644 deploy/package/sysusers.conf "$(DESTDIR)$(PREFIX)/lib/sysusers.d/stockade.conf"
-	@for unit in $(UNITS); do sed 's|@BINDIR@|$(PREFIX)/bin|; s|@CONFDIR@|$(CONFDIR)|' \
+	@umask 022 && for unit in $(UNITS); do sed 's|@BINDIR@|$(PREFIX)/bin|; s|@CONFDIR@|$(CONFDIR)|' \
 		deploy/systemd/$$unit >"$(units)/$$unit" || exit; done
-	@test -e "$(DESTDIR)$(CONFDIR)/stockade.yaml" || { cat deploy/package/stockade.yaml && \
+	@umask 022 && test -e "$(DESTDIR)$(CONFDIR)/stockade.yaml" || { cat deploy/package/stockade.yaml && \
 		$(BUILD)/stockade config --template; } >"$(DESTDIR)$(CONFDIR)/stockade.yaml"
 	@echo "Installed. Next: sudo stockade image build, and stockade doctor"
 

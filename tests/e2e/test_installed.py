@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import subprocess
 import tarfile
@@ -13,7 +14,8 @@ from stack import IMAGES, ROOT, STOCKADE, environment, stockade
 
 def make(target, root):
     subprocess.run(["make", "-C", ROOT, "-o", "all", target, f"BUILD={STOCKADE.parent}",
-                    "PREFIX=/opt/s", f"DESTDIR={root}"], check=True, capture_output=True)
+                    "PREFIX=/opt/s", f"DESTDIR={root}"], check=True, capture_output=True,
+                   umask=0o077)
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +48,12 @@ def test_the_settings_file_holds_every_default(root, tmp_path):
     assert stockade("config", "--config", file).stdout == defaults
     assert stockade("config", "--config", opened).stdout == defaults.replace(
         "= redis://127.0.0.1:6379", "= (hidden)")
+
+
+def test_a_strict_umask_hides_nothing_from_the_units_user(root):
+    modes = {path: path.stat().st_mode for path in root.rglob("*") if not path.is_symlink()}
+    assert len(modes) > 50
+    assert [path for path, mode in modes.items() if mode & 0o026 != 0o004] == []
 
 
 def test_installing_again_and_uninstalling_keep_the_settings(tmp_path):
@@ -89,7 +97,11 @@ def test_an_imported_image_keeps_its_digest_and_runs(root, exported, tmp_path):
     assert digest == json.loads((IMAGES / "bash" / "image.json").read_text())["digest"]
     refused = installed(root, store, "image", "import", file, "--digest", "sha256:0")
     assert refused.returncode == 2 and f"digest is {digest}, not" in refused.stderr
+    replaced_long_ago = store / ".cache" / "retired" / "old"
+    replaced_long_ago.mkdir()
+    os.utime(replaced_long_ago, (0, 0))
     assert installed(root, store, "image", "import", file, "--digest", digest).returncode == 0
+    assert not replaced_long_ago.exists()
     [listed] = json.loads(installed(root, store, "image", "list", "--json").stdout)
     assert (listed["id"], listed["digest"]) == ("bash", digest)
     assert (store / "bash" / "rootfs.erofs").is_file()
@@ -139,6 +151,35 @@ def test_a_bad_archive_is_refused_and_leaves_nothing(root, exported, tmp_path, c
     assert done.returncode == 2 and words in done.stderr, done.stderr
     assert [path.name for path in store.iterdir()] == [".cache"]
     assert list(outside.iterdir()) == list((store / ".cache" / "work").iterdir()) == []
+
+
+def small_image(folder, language, record):
+    """An archive whose digest is right, whatever its descriptions say."""
+    (folder / "rootfs").mkdir(parents=True)
+    (folder / "language.yaml").write_text(language)
+    (folder / "packages.txt").write_text("bash 5\n")
+    digest = subprocess.check_output(
+        ["bash", "-c", 'chmod -R go-w "$1"; source "$0"; LC_ALL=C digest_of "$1"',
+         ROOT / "images/lib/digest.sh", folder], text=True).strip()
+    (folder / "image.json").write_text(record % digest)
+    (folder / "image.json").chmod(0o644)
+    file = folder.with_suffix(".tar.gz")
+    with tarfile.open(file, "w:gz") as archive:
+        for path in sorted(folder.iterdir()):
+            archive.add(path, path.name)
+    return file
+
+
+@pytest.mark.parametrize("more, record, words", [
+    ("from_the_future: 1\n", '{"format":1,"digest":"%s","version":"1"}', "from_the_future"),
+    ("", '{"format":1,"digest":"%s"', "image.json is damaged"),
+])
+def test_an_image_that_would_stop_a_worker_is_refused(root, tmp_path, more, record, words):
+    language = (IMAGES / "bash" / "language.yaml").read_text() + more
+    store = tmp_path / "store"
+    done = installed(root, store, "image", "import", small_image(tmp_path / "a", language, record))
+    assert done.returncode == 2 and words in done.stderr, done.stderr
+    assert [path.name for path in store.iterdir()] == [".cache"]
 
 
 def test_bad_usage_is_refused(exported):
