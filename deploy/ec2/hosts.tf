@@ -1,5 +1,4 @@
 locals {
-  boot_s = 300
   common_settings = {
     "redis.url"           = "rediss://${aws_elasticache_replication_group.queue.primary_endpoint_address}"
     "redis.wait_replicas" = 1
@@ -55,7 +54,7 @@ resource "aws_launch_template" "host" {
       { path = "/usr/local/bin/stockade-publish-backlog", content = file("${path.module}/files/publish-backlog.sh"), permissions = "0755" },
     ]
     # A host that could not be set up stops, and so its group replaces it.
-    runcmd = ["/usr/local/sbin/stockade-boot || shutdown +2"]
+    runcmd = ["/usr/local/sbin/stockade-boot || shutdown +1"]
   })}")
 
   iam_instance_profile {
@@ -84,5 +83,5 @@ resource "aws_launch_template" "host" {
   }
 
   # A host needs all of these as soon as it boots.
-  depends_on = [aws_route.private, aws_route_table_association.private, aws_route.public, aws_iam_role_policy.read, aws_secretsmanager_secret_version.of]
+  depends_on = [aws_route.private, aws_route_table_association.private, aws_route.public, aws_iam_role_policy.read, aws_iam_role_policy.publish, aws_secretsmanager_secret_version.of]
 }

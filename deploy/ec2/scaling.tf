@@ -5,8 +5,8 @@ resource "aws_autoscaling_group" "brokers" {
   vpc_zone_identifier       = aws_subnet.private[*].id
   target_group_arns         = [aws_lb_target_group.brokers.arn]
   health_check_type         = "ELB"
-  health_check_grace_period = local.boot_s
-  default_instance_warmup   = local.boot_s
+  health_check_grace_period = var.boot_s
+  default_instance_warmup   = var.boot_s
 
   launch_template {
     id      = aws_launch_template.host["broker"].id
@@ -29,11 +29,12 @@ resource "aws_autoscaling_group" "workers" {
   max_size                = var.worker_max
   vpc_zone_identifier     = aws_subnet.private[*].id
   capacity_rebalance      = var.worker_spot_percent > 0
-  default_instance_warmup = local.boot_s
+  default_instance_warmup = var.boot_s
 
+  # Any change in this block replaces every worker, so worker_min must stay out of it.
   mixed_instances_policy {
     instances_distribution {
-      on_demand_base_capacity                  = var.worker_min
+      on_demand_base_capacity                  = var.worker_on_demand
       on_demand_percentage_above_base_capacity = 100 - var.worker_spot_percent
       spot_allocation_strategy                 = "price-capacity-optimized"
     }

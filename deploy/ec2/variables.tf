@@ -3,8 +3,8 @@ variable "name" {
   type        = string
   default     = "stockade"
   validation {
-    condition     = can(regex("^[a-z][a-z0-9-]{0,18}[a-z0-9]$", var.name))
-    error_message = "The name must be 2 to 20 lower-case letters, digits and inner hyphens."
+    condition     = can(regex("^[a-z][a-z0-9-]{0,18}[a-z0-9]$", var.name)) && !strcontains(var.name, "--")
+    error_message = "The name must be 2 to 20 lower-case letters, digits and single inner hyphens."
   }
 }
 
@@ -69,6 +69,12 @@ variable "settings" {
   default     = {}
 }
 
+variable "boot_s" {
+  description = "How long a new host gets before an old one is stopped for it. Allow for importing every image."
+  type        = number
+  default     = 600
+}
+
 variable "broker_count" {
   description = "Hosts that each run a broker and a scheduler."
   type        = number
@@ -107,8 +113,14 @@ variable "worker_max" {
   default     = 10
 }
 
+variable "worker_on_demand" {
+  description = "Workers that are never spot instances. A change replaces every worker."
+  type        = number
+  default     = 1
+}
+
 variable "worker_spot_percent" {
-  description = "The share of spot instances above worker_min. 0 is all on demand."
+  description = "The share of spot instances above worker_on_demand. 0 is all on demand."
   type        = number
   default     = 0
   validation {

@@ -38,17 +38,28 @@ set_up_worker() {
         stockade image import /var/tmp/image.tar.gz </dev/null
         rm /var/tmp/image.tar.gz
     done
+    # No health check sees a worker. So one that cannot stay up stops its host, which is replaced.
     mkdir -p /etc/systemd/system/stockade-worker.service.d
-    printf '[Service]\nTimeoutStopSec=%s\n' "$(plan .stop_s)" \
-        >/etc/systemd/system/stockade-worker.service.d/drain.conf
+    cat >/etc/systemd/system/stockade-worker.service.d/fleet.conf <<END
+[Unit]
+StartLimitIntervalSec=300
+StartLimitBurst=10
+StartLimitAction=poweroff
+[Service]
+TimeoutStopSec=$(plan .stop_s)
+END
+}
+
+count_versions() {
+    aws secretsmanager describe-secret --secret-id "$1" | jq '.VersionIdsToStages // {} | length'
 }
 
 # Brokers may race here. Only the first value with this token is taken, and the others are revoked.
 store_first_key() (
-    local arn name key
+    local arn name key versions
     arn=$(plan .admin_key)
-    [[ $(aws secretsmanager describe-secret --secret-id "$arn" |
-        jq '.VersionIdsToStages // {} | length') == 0 ]] || return 0
+    versions=$(count_versions "$arn")
+    ((versions == 0)) || return 0
     set -a
     # shellcheck source=/dev/null
     source /etc/stockade/broker.env
@@ -57,8 +68,11 @@ store_first_key() (
     key=$(stockade key add "$name" --kind admin --config /etc/stockade/stockade.yaml)
     printf %s "$key" | aws secretsmanager put-secret-value --secret-id "$arn" \
         --client-request-token stockade-first-admin-key-00000000 \
-        --secret-string file:///dev/stdin >/dev/null ||
-        stockade key revoke "$name" --config /etc/stockade/stockade.yaml
+        --secret-string file:///dev/stdin >/dev/null && return
+    stockade key revoke "$name" --config /etc/stockade/stockade.yaml
+    # Unless another broker won, the fleet has no key yet, and this host's successor must try.
+    versions=$(count_versions "$arn")
+    ((versions > 0))
 )
 
 set_up_broker() {
@@ -78,7 +92,21 @@ END
     systemctl enable --now stockade-backlog
 }
 
-apt-get update -qq
+# systemctl succeeds as soon as the program is started, even if it then refuses a setting.
+await_ready() {
+    local unit=$1 tries
+    for ((tries = 0; tries < 60; tries++)); do
+        [[ $(journalctl --unit "$unit" --output cat) != *'"event":"ready"'* ]] || return 0
+        ! systemctl is-failed --quiet "$unit" || break
+        sleep 2
+    done
+    echo "$unit did not become ready:" >&2
+    journalctl --unit "$unit" --output cat --lines 20 >&2
+    return 1
+}
+
+# Debian's own daily update may hold the lists' lock, and apt does not wait for that one.
+apt-get update -qq || { sleep 20 && apt-get update -qq; }
 install_packages awscli curl jq
 AWS_DEFAULT_REGION=$(plan .region)
 fetch "$(plan .package.key)" "$(plan .package.sha256)" /var/tmp/stockade.deb
@@ -88,4 +116,5 @@ for role in $(plan '.roles | keys[]'); do
     [[ $role == scheduler ]] || "set_up_$role"
     systemctl daemon-reload
     systemctl enable --now "stockade-$role"
+    await_ready "stockade-$role"
 done
