@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that a task needs. It does nothing where they are all there.
-# usage: setup.sh build|run|test|lint|bench|fuzz|vm|deb|oci...
+# usage: setup.sh build|run|test|lint|bench|fuzz|vm|deb|ec2|oci...
 set -euo pipefail
 
 declare -A groups=(
@@ -18,6 +18,7 @@ declare -A groups=(
     [fuzz]="clang libclang-rt-14-dev"
     [vm]="qemu-system-x86 busybox-static cpio xz-utils e2fsprogs"
     [deb]="dpkg-dev"
+    [ec2]="jq"
     [oci]="umoci runc"
 )
 oldest_runsc=20240729

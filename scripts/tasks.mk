@@ -34,6 +34,10 @@ test-heavy:
 .PHONY: test-ec2
 test-ec2:
 	@scripts/tofu.sh
+	@$(call setup,build run test ec2)
+	@$(build) all
+	@images/build.sh bash
+	@$(PYTHON) -m pytest tests/heavy/test_ec2_boot.py
 
 RELEASES ?= /var/cache/stockade/releases
 .PHONY: test-upgrade
