@@ -1,15 +1,29 @@
 /* Building a command's words, and reading replies. */
 #include "core/redis.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "core/text.h"
 
+enum { DIGITS_SIZE = 20 };
+
+/* By hand, since printf would be most of the cost of a command. The result lies in room. */
+static struct span digits_of(uint64_t number, uint8_t room[DIGITS_SIZE])
+{
+    size_t at = DIGITS_SIZE;
+    do
+        room[--at] = (uint8_t)('0' + number % 10);
+    while (number /= 10);
+    return (struct span){room + at, DIGITS_SIZE - at};
+}
+
 void redis_add_span(struct redis_args *args, struct span bytes)
 {
-    buffer_format(&args->encoded, "$%zu\r\n", bytes.len);
+    uint8_t room[DIGITS_SIZE];
+    buffer_add_text(&args->encoded, "$");
+    buffer_add_span(&args->encoded, digits_of(bytes.len, room));
+    buffer_add_text(&args->encoded, "\r\n");
     buffer_add_span(&args->encoded, bytes);
     buffer_add_text(&args->encoded, "\r\n");
     args->count++;
@@ -22,9 +36,8 @@ void redis_add(struct redis_args *args, const char *text)
 
 void redis_add_number(struct redis_args *args, uint64_t number)
 {
-    char digits[24];
-    snprintf(digits, sizeof(digits), "%" PRIu64, number);
-    redis_add(args, digits);
+    uint8_t room[DIGITS_SIZE];
+    redis_add_span(args, digits_of(number, room));
 }
 
 void redis_add_format(struct redis_args *args, const char *fmt, ...)

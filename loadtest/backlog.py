@@ -69,7 +69,7 @@ class Backlog:
 
 def measure(quick: bool) -> Iterator[Figure]:
     slots, short, long, turns, jobs = (
-        (96, 500, 5000, 2, 500) if quick else (1000, 10_000, 100_000, 5, 5000))
+        (96, 500, 5000, 2, 500) if quick else (1000, 10_000, 100_000, 3, 5000))
     with own_stack() as one, own_stack() as other:
         backlogs = [Backlog(Fleet(one), short), Backlog(Fleet(other), long)]
         filled = backlogs[0].fleet.redis_bytes()

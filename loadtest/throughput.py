@@ -141,7 +141,7 @@ def compare(name: str, order: Order, turns: int, fleet: Fleet,
 
 
 def measure(quick: bool) -> Iterator[Figure]:
-    turns, jobs = (2, 2000) if quick else (5, 6000)
+    turns, jobs = (2, 2000) if quick else (5, 4000)
     with own_stack() as stack, bullmq_side(stack) as bullmq:
         # A rewrite would fall into one side's turn, and copy the other's jobs too.
         stack.redis.config_set("auto-aof-rewrite-percentage", 0)

@@ -6,6 +6,7 @@
 
 #include "core/clock.h"
 #include "core/log.h"
+#include "core/redis_gatherer.h"
 #include "core/text.h"
 #include "quotas/address.h"
 #include "quotas/episode.h"
@@ -29,6 +30,7 @@ struct known {
 
 struct identifier {
     struct redis *redis, *news;
+    struct gatherer *lookups;
     struct platform *platform; /* Or NULL. */
     struct network *trusted;
     size_t trusted_count;
@@ -120,6 +122,7 @@ int identifier_new(struct identifier **out, struct event_base *base, const struc
         identifier_free(identifier);
         return result;
     }
+    identifier->lookups = gatherer_new(base, identifier->redis, &lua_identify, redis_run);
     identifier->secret = read_secret(config);
     redis_subscribe(identifier->news, RECORDS_CHANNEL, news_cb, identifier);
     *out = identifier;
@@ -130,7 +133,9 @@ void identifier_free(struct identifier *identifier)
 {
     if (!identifier)
         return;
+    gatherer_close(identifier->lookups);
     redis_free(identifier->redis);
+    gatherer_free(identifier->lookups);
     redis_free(identifier->news);
     platform_free(identifier->platform);
     free(identifier->trusted);
@@ -335,5 +340,5 @@ void identify(struct identifier *identifier, const struct credentials *credentia
     struct redis_args args = {0};
     redis_add(&args, lookup->claim == CLAIM_KEY ? lookup->digest : "");
     redis_add(&args, nonce);
-    redis_run(identifier->redis, &lua_identify, &args, reply_cb, lookup);
+    gatherer_run(identifier->lookups, &args, reply_cb, lookup);
 }
