@@ -39,8 +39,8 @@ export_image() {
     scratch=$(mktemp -- "$file.XXXXXX" 2>/dev/null) || refuse "cannot write beside ${file@Q}"
     tar --create --numeric-owner --sort=name -C "$store/$id" "${members[@]}" | gzip -1 >"$scratch"
     chmod 644 -- "$scratch"
-    mv --no-clobber -T -- "$scratch" "$file" && [[ ! -e $scratch ]] ||
-        refuse "${file@Q} is there already"
+    mv --no-clobber -T -- "$scratch" "$file"
+    [[ ! -e $scratch ]] || refuse "${file@Q} is there already"
     echo "$id $digest"
 }
 

@@ -186,6 +186,7 @@ def test_bad_usage_is_refused(exported):
     for words, message in [(["export", "bash", exported[0]], "is there already"),
                            (["export", "../bash", "x"], "has no image"),
                            (["import", "/no/such/file"], "cannot read"),
-                           (["build", "cobol"], "no recipe"), (["build", "--", "--one"], "no recipe")]:
+                           (["build", "cobol"], "no recipe"),
+                           (["build", "--", "--one"], "no recipe")]:
         done = stockade("image", *words)
         assert done.returncode == 2 and message in done.stderr, done.stderr

@@ -85,13 +85,17 @@ def host(stack, tmp_path):
     return Host(tmp_path, stack.redis_url)
 
 
+def keys_in(stack):
+    return json.loads(stockade("key", "list", "--json", "--redis", stack.redis_url).stdout)
+
+
 def test_the_first_broker_stores_a_key_that_works(stack, host):
     for _ in range(2):
         done = host.boot("scheduler", "broker")
         assert done.returncode == 0, done.stderr
     assert host.started() == ["backlog", "broker", "scheduler"] * 2
     assert (host.folder / "etc/stockade/broker.env").stat().st_mode & 0o777 == 0o600
-    assert len(json.loads(stockade("key", "list", "--json", "--redis", stack.redis_url).stdout)) == 1
+    assert len(keys_in(stack)) == 1
     key = (host.folder / "secrets" / "admin").read_text()
     assert stack.broker().with_key(key).call("GET", "/v1/keys").status == 200
 
@@ -101,7 +105,7 @@ def test_the_first_broker_stores_a_key_that_works(stack, host):
 def test_a_broker_boots_only_if_some_key_is_stored(stack, host, mishap, boots, revoked):
     (host.folder / mishap).touch()
     assert (host.boot("broker").returncode == 0) == boots
-    keys = json.loads(stockade("key", "list", "--json", "--redis", stack.redis_url).stdout)
+    keys = keys_in(stack)
     assert [bool(key.get("revoked_ms")) for key in keys] == [True] * revoked
 
 
