@@ -90,6 +90,7 @@ func main() { var n int64; fmt.Scan(&n); fmt.Println(big.NewInt(n), helper(), ut
 @pytest.mark.parametrize("imports, statement, verdict, text", [
     ('"runtime"', "_, f, n, _ := runtime.Caller(0); fmt.Print(f, n)", "ok", "/build/main.go3"),
     ('"runtime/debug"', "b, _ := debug.ReadBuildInfo(); fmt.Print(b.Path)", "ok", "program"),
+    ('"time"', 'fmt.Print(time.LoadLocation("US/Eastern"))', "ok", "US/Eastern <nil>"),
     ('_ "internal/abi"', "fmt.Print()", "compile_error", "internal package internal/abi"),
     ('"os"', "fmt.Print()", "compile_error", '# program\n./main.go:2:16: "os" imported and not'),
 ])

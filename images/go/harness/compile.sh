@@ -6,14 +6,15 @@ shopt -s globstar nullglob
 # `go build` spends most of its time checking that the cache is current. One plain file needs only
 # the compiler and the linker. Whatever they refuse is left to `go build`, for its messages.
 build_directly() {
-    local files=(./**) tools=(/usr/lib/go/pkg/tool/*) source
+    local files=(./**) tools=(/usr/lib/go-*/pkg/tool/*) source
     [[ ${#files[@]} == 2 && $1 =~ ^\./[[:alnum:]]+\.go$ ]] || return
     read -rd '' source <"$1" || true
     [[ $source != *//go:* && $source != *+build* && $source != *ReadBuildInfo* ]] || return
     "${tools[0]}/compile" -o /tmp/main.a -p main -lang=go1.24 -complete -dwarf=false \
         -nolocalimports -importcfg /opt/stockade/compile.cfg -pack "$1" || return
-    GOGC=off "${tools[0]}/link" -o /build/program -importcfg /opt/stockade/link.cfg \
-        -buildmode=exe -s -w /tmp/main.a
+    # The program finds some time zones below the GOROOT that it was linked with.
+    GOROOT=${tools[0]%/pkg/*} GOGC=off "${tools[0]}/link" -o /build/program \
+        -importcfg /opt/stockade/link.cfg -buildmode=exe -s -w /tmp/main.a
 }
 
 if build_directly "$1" &>/tmp/direct.log; then
