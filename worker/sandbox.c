@@ -45,6 +45,7 @@ struct sandbox {
     struct dialogue dialogue;
     struct meter meter;
     uint64_t file_bytes, unsynced_bytes;
+    size_t job_files;
 
     struct buffer standby; /* The frame that started a waiting process, or empty. */
     const struct image *image;
@@ -437,6 +438,7 @@ static void put(struct sandbox *sandbox, const struct frame *frame)
 void sandbox_put(struct sandbox *sandbox, enum file_place place, const char *name,
                  struct span bytes)
 {
+    sandbox->job_files += place == PLACE_JOB;
     do {
         struct span chunk = span_slice(bytes, 0, FRAME_CHUNK_BYTES);
         put(sandbox, &(struct frame){FRAME_PUT, .place = place, .name = name, .data = chunk});
@@ -467,13 +469,15 @@ static struct texts copy_texts(struct texts texts, struct arena *arena)
     return (struct texts){items, texts.count};
 }
 
+/* The process started in an empty folder. It would have missed any file beside the entry that an
+ * interpreter looks for as it starts, such as package.json or sitecustomize.py. */
 static bool standby_fits(const struct sandbox *sandbox, const struct step *step)
 {
     AUTO_BUFFER struct buffer wanted = {0};
     standby_encode(step, sandbox->image->standby, &wanted);
     uint64_t allowed_bytes = ((uint64_t)step->limits.memory_mb + step->limits.overhead_mb) * MIB;
     return span_equal(buffer_span(&wanted), buffer_span(&sandbox->standby)) &&
-           sandbox->meter.early_bytes < allowed_bytes;
+           sandbox->job_files == 1 && sandbox->meter.early_bytes < allowed_bytes;
 }
 
 void sandbox_run(struct sandbox *sandbox, const struct step *step)

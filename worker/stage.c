@@ -80,7 +80,7 @@ static void expect_alike(struct stage *stage)
 {
     const struct job *job = stage->plan.job;
     const struct program *program = stage->plan.program;
-    if (stage->compiles || program->args.count ||
+    if (stage->compiles || program->args.count || program->file_count != 1 ||
         !span_equal(span_of(program->entry), span_of(stage->plan.image->language.source)))
         return;
     bool shared = program == &job->program && (job->function || job->isolation == ISOLATION_SHARED);
@@ -96,6 +96,7 @@ static int ask_for_sandbox(struct stage *stage, struct error *err)
     const struct job *job = plan->job;
     struct manifest_boot *boot = &stage->manifest.boot;
     if (plan->program != &job->program || !(job->datasets.count || job->observe)) {
+        expect_alike(stage);
         stage->ticket = pool_take(plan->pool, boot, taken_cb, stage);
         return 0;
     }
@@ -128,7 +129,6 @@ int stage_new(struct stage **out, const struct stage_plan *plan, const struct st
     struct stage *stage = memory_new(1, sizeof(*stage));
     *stage = (struct stage){.plan = *plan, .manifest = manifest, .events = events, .arg = arg};
     stage->compiles = plan->image->language.compile.command.count > 0;
-    expect_alike(stage);
     result = ask_for_sandbox(stage, err);
     if (result < 0)
         stage_free(stage);
