@@ -200,7 +200,11 @@ void effects_add(struct effects *effects, struct span message)
     if (!protobuf_find(protobuf_find(context, CONTEXT_CREDENTIALS).bytes, CREDENTIALS_UID).number)
         return;
     uint64_t error = protobuf_find(protobuf_find(body, AT_EXIT).bytes, EXIT_ERRNO).number;
-    if (type == MESSAGE_EXEC)
+    /* Only a program's arguments can be spared. A deep working folder pushes all else out. */
+    bool cut_in_args = type == MESSAGE_EXEC && protobuf_find(body, EXEC_ARGS).tag;
+    if (message.len >= EFFECTS_MESSAGE_BYTES && !cut_in_args)
+        effects->omitted++;
+    else if (type == MESSAGE_EXEC)
         add_program(effects, body);
     else if (type == MESSAGE_OPEN)
         add_open(effects, body, error);

@@ -6,6 +6,9 @@
 #include "core/dataset.h"
 #include "core/json.h"
 
+/* A message is read up to this length, in which three ordinary paths fit. */
+enum { EFFECTS_MESSAGE_BYTES = 16 * 1024 };
+
 /* Each has its own share of the room, so that a flood of one kind hides no other. */
 enum effect_kind {
     EFFECT_DATA,

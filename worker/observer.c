@@ -11,9 +11,8 @@
 #include "worker/effects.h"
 
 enum {
-    MESSAGE_BYTES = 16 * 1024, /* Three paths fit. The rest of a longer one is cut off. */
-    MESSAGES_AT_ONCE = 64,     /* So that a flood does not hold up other slots. */
-    BACKLOG_MESSAGES = 4096,   /* More than the socket can hold. */
+    MESSAGES_AT_ONCE = 64,   /* So that a flood does not hold up other slots. */
+    BACKLOG_MESSAGES = 4096, /* More than the socket can hold. */
     NAME_SIZE = 33,
 };
 
@@ -29,7 +28,7 @@ struct observer {
 static void read_messages(struct observer *observer, size_t most)
 {
     static const uint8_t version_one[] = {1 << 3, 1};
-    uint8_t message[MESSAGE_BYTES];
+    uint8_t message[EFFECTS_MESSAGE_BYTES];
     while (observer->connected && most--) {
         ssize_t got = recv(observer->fd, message, sizeof(message), 0);
         if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))

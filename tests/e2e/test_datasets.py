@@ -279,6 +279,21 @@ open('/stockade/data/words/list.txt')
     assert effects["files"][0]["path"] == "/stockade/data/words/list.txt"
 
 
+def test_an_event_too_long_to_read_is_counted_as_omitted(user):
+    source = """import os, subprocess, sys
+subprocess.run([sys.executable, '-c', '', 'a' * 20000])
+for _ in range(70):
+    os.mkdir('d' * 250)
+    os.chdir('d' * 250)
+open('/stockade/data/words/list.txt')
+"""
+    test = user.run(job(source, datasets=["words"], observe=True))["tests"][0]
+    assert test["verdict"] == "ok", test["stderr"]
+    assert test["effects"]["omitted"] >= 1
+    assert test["effects"]["programs"][-1]["args"][-1] == "a" * 256
+    assert not [each for each in test["effects"]["files"] if each["path"].startswith("/work/ddd")]
+
+
 def test_hidden_tests_show_a_stranger_no_effects(admin, user):
     tests = [{"id": "hidden", "stdin": "answer42", "expected": "", "hidden": True},
              {"id": "shown", "stdin": "plain", "expected": ""}]
