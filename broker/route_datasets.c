@@ -9,7 +9,7 @@
 #include "core/text.h"
 #include "quotas/records.h"
 
-extern const struct redis_script lua_dataset_add;
+extern const struct redis_script lua_dataset_add, lua_dataset_remove;
 
 enum { MAX_CALLERS = 256 };
 
@@ -153,8 +153,6 @@ static void removed_cb(const redisReply *reply, const struct error *err, void *a
 void route_dataset_remove(struct request *request)
 {
     struct redis_args args = {0};
-    redis_add(&args, "HDEL");
-    redis_add(&args, DATASETS_KEY);
     redis_add(&args, request->params[0]);
-    redis_send(request->broker->redis, &args, removed_cb, request);
+    redis_run_kept(request->broker->redis, &lua_dataset_remove, &args, removed_cb, request);
 }
