@@ -56,7 +56,9 @@ class Server:
         (self.folder / "conf").write_text("\n".join([
             f"bind {address}", f"dir {self.folder}", f"unixsocket {self.folder}/sock",
             f"requirepass {PASSWORD}", *listening, *own, *lines, ""]))
-        self.redis = redis.Redis(unix_socket_path=str(self.folder / "sock"), password=PASSWORD)
+        # A Sentinel closes a server's connections when it changes its role.
+        self.redis = redis.Redis(unix_socket_path=str(self.folder / "sock"), password=PASSWORD,
+                                 retry_on_error=[redis.ConnectionError])
         self.start()
 
     def start(self, *options):
@@ -74,7 +76,8 @@ class Server:
 
     def wait_until_following(self, primary):
         def confirms():
-            with primary.redis.pipeline(transaction=False) as commands:
+            with contextlib.suppress(redis.ConnectionError):
+                commands = primary.redis.pipeline(transaction=False)
                 return commands.publish("test", "").wait(1, 100).execute()[1]
         wait_for(confirms, "the replica to catch up")
 
