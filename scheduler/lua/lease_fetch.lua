@@ -13,6 +13,6 @@ return serve(function()
     end
     job_update(job, {blameless = false})
     local chunk = redis.call('GET', job_key(job.id, 'payload:' .. ARGV[3])) or ''
-    count_reply(#chunk)
+    count_work(#chunk)
     return {'ok', chunk}
 end)

@@ -21,7 +21,7 @@ local function read_page(id, first)
         end
         more = #batches == STEP
     end
-    count_reply(bytes)
+    count_work(bytes)
     return (more or first > 0) and redis.call('LLEN', evidence) or #page, page
 end
 
@@ -44,6 +44,6 @@ return serve(function()
     local stranded = field_of(record, 'phase') == 'waiting' and
         #profiles_serving(lane_of(job_load_some(id, LANE_FIELDS))) == 0
     local outline = redis.call('GET', job_key(id, 'outline'))
-    count_reply(#(outline or ''))
+    count_work(#(outline or ''))
     return {'ok', count, page, record, outline, webhook, NOW_MS, stranded and 1 or 0}
 end)

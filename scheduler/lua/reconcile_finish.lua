@@ -10,6 +10,7 @@
 
 local DAY_MS = 86400000
 local LAST_READ_MS = 60000
+local WORK_PER_ID_BYTE = 16 -- So a run ends after releasing about 1,000 blobs.
 local FIELDS = {'phase', 'step', 'class', 'caller', 'bytes', 'chunks', 'receipt', 'result_ttl_ms',
     'retain', 'idempotency', 'webhook', 'suite', 'has_blobs', 'evidence_sha256', 'classified'}
 
@@ -70,6 +71,9 @@ return serve(function()
         redis.call('SET', job_key(job.id, 'outline'), ARGV[8])
     end
     leave_queue(job, receipt)
+    if job.has_blobs then
+        count_work(WORK_PER_ID_BYTE * redis.call('STRLEN', job_key(job.id, 'blobs')))
+    end
     job_data_release(job)
     expire(job, ttl_ms)
     if not job.classified then -- An admin without clearance reads the statistics.

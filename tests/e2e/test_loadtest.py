@@ -12,7 +12,7 @@ from stack import PREFIX, ROOT, wait_for
 sys.path.append(str(ROOT / "loadtest"))
 import scenarios  # noqa: E402
 from client import from_address, with_key  # noqa: E402
-from fleet import SIMULATED_WORKERS, Fleet, echo_job  # noqa: E402
+from fleet import SIMULATED_WORKERS, Fleet, echo_job, echoes  # noqa: E402
 from generator import generate  # noqa: E402
 from load import Run, start_fleet, summarize  # noqa: E402
 
@@ -77,6 +77,14 @@ def test_simulated_workers_leave_after_their_passes(stack):
     assert fleet.simulate(1, 1, passes=2).child.wait(120) == 0
     assert [fleet.api.result(one)["tests"][0]["stdout"]["text"] for one in ids[:2]] == ["0", "1"]
     assert fleet.api.get(ids[2])["state"] == "queued"
+
+
+def test_a_worker_gets_every_job_when_their_sizes_cut_a_run_short(stack):
+    fleet = Fleet(stack)
+    tokens = [f"{n:02}" * 30000 for n in range(12)]
+    ids = [fleet.api.submit(echo_job(token, tests=3)) for token in tokens]
+    fleet.simulate(1, 12)
+    assert all(echoes(fleet.api.result(one), token) for one, token in zip(ids, tokens))
 
 
 def test_a_cancelled_job_frees_its_simulated_slot(fleet):

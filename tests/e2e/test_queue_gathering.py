@@ -1,7 +1,6 @@
 """Calls that share one run of a script must end as they would one by one."""
 
 import secrets
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import redis
@@ -69,18 +68,11 @@ def test_a_call_that_fails_spoils_no_other(rig):
     assert isinstance(broken, redis.ResponseError) and first[0] == last[0] == b"ok"
 
 
-def test_large_replies_are_cut_short_and_the_rest_is_asked_for_again(rig):
-    big = job("print(1)", tests=io_tests(*[("x" * 60000, "1")] * 5))
-    ids = [entry["id"] for entry in submit_batch(rig.api, [big] * 12)]
-    leases = claim_together(rig, 12)
+def test_a_run_with_large_replies_leaves_the_other_calls_unserved(rig):
+    submit_batch(rig.api, [job("print(1)", tests=io_tests(*[("x" * 60000, "1")] * 5))] * 6)
+    leases = claim_together(rig, 6)
     assert len(together(rig, "lease_fetch", *((one.id, one.token, 0) for one in leases))) == 4
-    for lease in leases:
-        lease.fetch().finish(stdout=lease.id * 2000)
-    for job_id in ids:
-        rig.api.result(job_id)
-    with ThreadPoolExecutor(len(ids)) as pool:
-        outputs = [one["tests"][4]["stdout"]["text"] for one in pool.map(rig.api.result, ids)]
-    assert outputs == [job_id * 2000 for job_id in ids]
+    assert [rig.field(one.id, "blameless") for one in leases] == [None] * 4 + ["1"] * 2
 
 
 def test_jobs_that_finish_in_one_run_are_each_counted_and_released(stack):

@@ -4,10 +4,10 @@
 local ARGV = ARGV -- Within serve, those of the call in hand.
 
 local CALLS_MARK = '--calls'
-local MAX_REPLY_BYTES = 1048576
+local MAX_WORK_BYTES = 1048576
 local MAX_JOINED_WORDS = 1000
 
-local chores, chore_named, joined, reply_bytes = nil, {}, {}, 0
+local chores, chore_named, joined, work_bytes = nil, {}, {}, 0
 
 -- Within with_chores, runs act(subject) once for each name, at the end. Otherwise runs it now.
 local function at_end(name, act, subject)
@@ -64,19 +64,20 @@ local function with_chores(act)
     return ok and reply or failure_reply(reply)
 end
 
--- Counts a large part of a reply. Redis serves nobody else while a script runs.
-local function count_reply(bytes)
-    reply_bytes = reply_bytes + bytes
+-- Counts a large part of a reply, or work that takes as long. Redis serves nobody else while a
+-- script runs.
+local function count_work(bytes)
+    work_bytes = work_bytes + bytes
 end
 
 -- ARGV is one call's arguments, or CALLS_MARK and then for each call a count and its arguments.
--- Then the reply is a list, in which a call that fails spoils no other. Calls that would make it
--- too large are left out, unserved.
+-- Then the reply is a list, in which a call that fails spoils no other. Once the run has done much
+-- work, the other calls are left out, unserved.
 local function serve(handle)
     local words = ARGV
     return with_chores(words[1] ~= CALLS_MARK and handle or function()
         local replies, at = {}, 2
-        while words[at] and reply_bytes < MAX_REPLY_BYTES do
+        while words[at] and work_bytes < MAX_WORK_BYTES do
             local last = at + tonumber(words[at])
             ARGV = {unpack(words, at + 1, last)}
             local ok, reply = pcall(handle)
