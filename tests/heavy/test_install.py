@@ -85,12 +85,13 @@ def test_the_package_and_its_units_under_systemd(tmp_path, work):
     shutil.copy(STOCKADE.with_name("stockade.deb"), work)
     shutil.copy(ROOT / "tests" / "vm" / "package_check.sh", work / "check.sh")
     run("mke2fs", "-q", "-t", "ext4", "-d", work, tmp_path / "disk", "200M")
-    printed = run(
-        "qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", 2, "-m", 2048, "-nodefaults",
-        "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot", "-snapshot",
+    run("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", 2, "-m", 2048, "-nodefaults",
+        "-nic", "none", "-display", "none", "-no-reboot", "-snapshot",
+        "-serial", f"file:{tmp_path}/console",
         "-kernel", machine / "kernel", "-initrd", machine / "initrd", "-append",
         "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off",
         "-drive", f"file={machine}/disk,if=virtio,format=raw",
-        "-drive", f"file={tmp_path}/disk,if=virtio,format=raw", errors="replace")
+        "-drive", f"file={tmp_path}/disk,if=virtio,format=raw")
+    printed = (tmp_path / "console").read_text(errors="replace")
     print(printed)
     assert "every check passed under systemd" in printed

@@ -4,13 +4,17 @@
 set -euo pipefail
 trap 'echo "FAILED at line $LINENO"; journalctl --no-pager -o cat -n 60 -u "stockade*"' ERR
 cd /mnt
+export HOME=/root
+# A private stack needs a cgroup that is its own to divide, which a service's shell lacks.
+delegated=(systemd-run --quiet --scope -p Delegate=yes)
 roles=(stockade-scheduler stockade-broker stockade-worker)
 
 wait_until() {
     local tries
-    for ((tries = 0; tries < 600; tries++)); do
+    for ((tries = 0; tries < 200; tries++)); do
         ! "$@" &>/dev/null || return 0
-        sleep 1
+        [[ $(systemctl show -P NRestarts 'stockade*') != *[1-9]* ]] || break
+        sleep 3
     done
     return 1
 }
@@ -21,16 +25,17 @@ ready() {
 
 # Emulation is slow, hence the limits.
 grade() {
-    stockade grade problem "$@" --cpu-ms 60000 --wall-ms 180000 --memory-mb 32 --json |
+    "${delegated[@]}" stockade grade problem "$@" --cpu-ms 60000 --wall-ms 180000 --memory-mb 32 --json |
         grep -oE '"verdict": ?"[a-z_]+"' | cut -d '"' -f 4 | uniq | xargs || true
 }
 
 [[ $(stat -fc %T /sys/fs/cgroup) == cgroup2fs ]]
-dpkg --install stockade.deb
+dpkg --install stockade.deb >/dev/null
 stockade image import bash.tar.gz
 [[ $(grade right.sh) == accepted ]]
 echo "ok: the package grades on its own"
 
+delegated=()
 export STOCKADE_URL=http://127.0.0.1:8080 STOCKADE_KEY
 systemctl start "${roles[@]}"
 key=$(stockade key add operator --kind admin)
