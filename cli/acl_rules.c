@@ -19,10 +19,9 @@
 
 /* A suite's record ends in its hexadecimal id. Its tests are under "ID:data", which ends in a hex
  * digit too, so the character before is matched as well. */
-#define STORE_WITHOUT_SUITES                                                                       \
-    USE("store:expiry")                                                                            \
-    USE("store:list:*") USE("store:blob:*") USE("store:suite:*[^t]?") WRITE("store:suite:*")       \
-        USE("blob:*") USE("storage:*") USE("storage-expiry:*")
+#define SUITES_UNREAD USE("store:suite:*[^t]?") WRITE("store:suite:*")
+#define STORE USE("store:expiry") USE("store:list:*") USE("store:blob:*") SUITES_UNREAD
+#define STORAGE USE("blob:*") USE("storage:*") USE("storage-expiry:*")
 
 static const struct {
     const char *name, *rules;
@@ -31,7 +30,7 @@ static const struct {
     {"broker", USE("*") CHANNEL("*") COMMANDS " +renamenx +subscribe +wait", ""},
     {"scheduler",
      QUEUE USE("idempotency:*") USE("usage:*") USE("webhook:*") USE("stats:*")
-         STORE_WITHOUT_SUITES CHANNEL("events") COMMANDS " +copy",
+         STORE STORAGE CHANNEL("events") COMMANDS " +copy",
      " +bgrewriteaof"},
     {"worker", QUEUE USE("stats:1:lost*") READ("blob:*") CHANNEL("events") COMMANDS, ""},
     {"sentinel",

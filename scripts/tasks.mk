@@ -56,7 +56,7 @@ test-failover:
 	@PYTHONPATH=tests/e2e $(PYTHON) tests/chaos/failover.py $(ARGS)
 
 ON_VALKEY := $(wildcard $(patsubst %,tests/e2e/test_%.py,queue* allowance_scripts callers suites \
-	examples stats episodes))
+	examples stats episodes redis_failover))
 .PHONY: test-valkey
 test-valkey:
 	@$(call setup,build run test)

@@ -248,8 +248,8 @@ class Stack:
                            password=sign_in(role)["STOCKADE_REDIS_PASSWORD"])
 
     def change_user(self, role, rule):
-        self.redis.execute_command("ACL", "SETUSER", f"stockade-{role}" if self.users else "default",
-                                   rule)
+        user = f"stockade-{role}" if self.users else "default"
+        self.redis.execute_command("ACL", "SETUSER", user, rule)
 
     def denials(self):
         return denials(self.redis)

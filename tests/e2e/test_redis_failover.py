@@ -262,7 +262,7 @@ def test_jobs_that_wait_together_are_not_confirmed_by_the_next_primary(site):
     accepted(api)
     second.promote()
     with ThreadPoolExecutor(4) as pool:
-        answers = [pool.submit(accepted, api, headers={"Idempotency-Key": f"{n}"}) for n in range(4)]
+        answers = [pool.submit(accepted, api) for _ in range(4)]
         wait_for(lambda: job_count(first) > 1, "a job that only the old primary has")
         announce(sentinel, second, 1)
         wait_for(lambda: not first.clients(), "the old primary to be left")
