@@ -38,7 +38,7 @@ echo "ok: the package grades on its own"
 delegated=()
 export STOCKADE_URL=http://127.0.0.1:8080 STOCKADE_KEY
 systemctl start "${roles[@]}"
-key=$(stockade key add operator --kind admin)
+key=$(stockade key add operator --kind admin --redis redis://127.0.0.1)
 STOCKADE_KEY=$key
 wait_until ready
 [[ $(grade hungry.sh right.sh) == "memory_limit accepted" ]]
