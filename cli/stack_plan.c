@@ -164,7 +164,7 @@ static struct launch redis_launch(const struct stack_plan *plan, struct arena *a
         arena,
         "--port 0 --unixsocket redis.sock --unixsocketperm 700 --maxmemory-policy noeviction "
         "--save '' --appendonly %s --loglevel warning --slowlog-log-slower-than -1 "
-        "--crash-log-enabled no",
+        "--crash-log-enabled no --hash-max-listpack-value 1024",
         plan->temporary ? "no" : "yes");
     return (struct launch){command_line(arena, plan->redis_server, words), environment,
                            plan->folder.redis, &plan->account, plan->folder.redis_lock_fd};

@@ -32,6 +32,7 @@ class Fleet:
     def __init__(self, stack: Stack) -> None:
         _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+        stack.redis.config_set("hash-max-listpack-value", 1024)  # As docs/capacity.md advises.
         stack.settings.update(PATIENT)
         self.stack = stack
         self.roles = {"Redis": stack.redis_process, "scheduler": stack.scheduler()}

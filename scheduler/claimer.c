@@ -199,6 +199,7 @@ static void send_claim(struct claim *claim)
 {
     struct redis_args args = worker_args(claim->claimer);
     redis_add(&args, claim->token);
+    redis_add_number(&args, !claim->unsure);
     claim->claimer->calls++;
     gatherer_run(claim->claimer->claiming, &args, claimed_cb, claim);
 }

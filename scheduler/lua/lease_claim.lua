@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
 -- Leases the next pass to a worker. ARGV: worker id, lease_ms, and a token that the worker made up
--- and uses until a claim succeeds: a repeat then finds the same lease.
+-- and uses until a claim succeeds: a repeat then finds the same lease. Last, 1 if it is sure that
+-- the token has none.
 -- Returns {"unknown"} (register first), {"none"} (block on the bell), {"held"} (an operator
 -- drained the worker), or {"pass", job id, round, pass, chunks, tests (empty for all), compiled
 -- before, starved before, excerpt bytes used, the worker's share of the passes that still wait}.
@@ -25,8 +26,13 @@ end
 -- A caller's oldest job may be in another lane than the one that gave them the turn: a requeued
 -- pass waits in the lane of its pinned image.
 local function oldest_job(offers, turn)
+    local lanes = members(lanes_of_key(turn.class, turn.caller))
+    if #lanes == 1 and lanes[1] == turn.lane then
+        local ids = redis.call('ZRANGE', waiting_key(turn.lane, turn.caller), '0', '1')
+        return turn.lane, ids[1] or '', ids[2] ~= nil
+    end
     local best_lane, best, best_place = turn.lane, {''}, math.huge
-    for _, lane in ipairs(members(lanes_of_key(turn.class, turn.caller))) do
+    for _, lane in ipairs(lanes) do
         local head = can_serve(offers, lane) and
             redis.call('ZRANGE', waiting_key(lane, turn.caller), '0', '1', 'WITHSCORES') or {}
         if head[1] and tonumber(head[2]) < best_place then
@@ -57,8 +63,9 @@ local function open_lease(job, worker, worker_id, token, until_ms)
     -- A worker with several tiers has "TIER: RUNTIME; TIER: RUNTIME".
     local runtime = string.match(worker.runtime, job.tier .. ': ([^;]*)') or worker.runtime
     job_update(job, {phase = 'leased', token = token, worker = worker_id, runtime = runtime,
-        image = job.image or image_of(worker.offers, job), pass = job.pass + 1, batches = '0',
-        claimed_ms = NOW, charged_ms = NOW, started_ms = job.started_ms or NOW, blameless = '1'})
+        image = job.image or image_of(worker.offers, job), batches = '0',
+        pass = string.format('%d', job.pass + 1), claimed_ms = NOW, charged_ms = NOW,
+        started_ms = job.started_ms or NOW, blameless = '1'})
     write_later('ZADD', LEASES, until_ms, job.id)
     write_later('HSET', claims_key(worker_id), token, job.id)
     charge_slot_time(job, 0, 1)
@@ -70,7 +77,7 @@ end
 
 return serve(function()
     local worker_id, until_ms, token = ARGV[1], string.format('%d', NOW_MS + ARGV[2]), ARGV[3]
-    local earlier_id = redis.call('HGET', claims_key(worker_id), token)
+    local earlier_id = ARGV[4] ~= '1' and redis.call('HGET', claims_key(worker_id), token)
     local earlier = earlier_id and job_load(earlier_id)
     if earlier then
         redis.call('ZADD', LEASES, 'XX', until_ms, earlier_id)

@@ -7,7 +7,23 @@
 local PAGE_BYTES = 1048576
 local PAGE_BATCHES = 1024
 local STEP = 4
+-- What scheduler/queue_view.c reads of a job that is done. Of any other, it gets the whole record.
+local RESULT_FIELDS = {'phase', 'format', 'webhook', 'pass', 'progress', 'created_ms', 'started_ms',
+    'finished_ms'}
 local LANE_FIELDS = {'phase', 'class', 'format', 'tier', 'language', 'image', 'checker', 'needs'}
+
+local function read_record(id)
+    local values, record = redis.call('HMGET', job_key(id), unpack(RESULT_FIELDS)), {}
+    if values[1] ~= 'done' then
+        return redis.call('HGETALL', job_key(id))
+    end
+    for i, name in ipairs(RESULT_FIELDS) do
+        if values[i] then
+            record[#record + 1], record[#record + 2] = name, values[i]
+        end
+    end
+    return record
+end
 
 -- Returns the number of batches in all, and those from first on that fit a page.
 local function read_page(id, first)
@@ -27,7 +43,7 @@ end
 
 return serve(function()
     local id, first = ARGV[1], tonumber(ARGV[2])
-    local record = redis.call('HGETALL', job_key(id))
+    local record = read_record(id)
     local format = field_of(record, 'format')
     if #record == 0 then
         return {'missing'}

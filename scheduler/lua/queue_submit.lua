@@ -81,9 +81,8 @@ local function data_missing()
 end
 
 local function store(receipt)
-    local job = {id = id}
     total_add('admitted', 1)
-    job_update(job, {format = request.format or 1, phase = 'waiting', caller = caller.id,
+    local job = job_create(id, {format = request.format or 1, phase = 'waiting', caller = caller.id,
         class = request.class, tier = request.tier, language = request.language,
         checker = request.checker, tests = request.tests, bytes = request.bytes,
         chunks = request.chunks, retain = request.retain, webhook = request.webhook,

@@ -89,19 +89,33 @@ end
 
 local fields_set, fields_removed = {}, {} -- Kept between calls, since growing a table is slow.
 
+-- Stores a new record, and returns the same table as the job.
+local function job_create(id, fields)
+    local set = 0
+    for name, value in pairs(fields) do
+        if value then
+            fields_set[set + 1], fields_set[set + 2], set = name, value, set + 2
+        end
+    end
+    redis.call('HSET', job_key(id), unpack(fields_set, 1, set))
+    fields.id = id
+    return fields
+end
+
 -- Changes the record in Redis and in the table. The value false removes a field.
 local function job_update(job, changes)
     local set, removed, partial = 0, 0, getmetatable(job)
     for name, value in pairs(changes) do
+        local known = rawget(job, name)
+        local unread = partial and known == nil
         if value then
             fields_set[set + 1], fields_set[set + 2], set = name, value, set + 2
-        else
-            local known = rawget(job, name)
-            if known or (partial and known == nil) then
-                fields_removed[removed + 1], removed = name, removed + 1
-            end
+        elseif known or unread then
+            fields_removed[removed + 1], removed = name, removed + 1
         end
-        job[name] = value
+        if not unread then
+            job[name] = value
+        end
     end
     local key = job_key(job.id)
     if set > 0 then

@@ -62,16 +62,16 @@ local function turns_store()
     for account in pairs(turns_owed) do
         turns_owed[account] = nil
         for _, lane in ipairs(members(lanes_of_key(account.class, account.caller))) do
-            heads_read[lane] = nil
             redis.call('ZADD', turns_key(lane), 'XX', account_turn(account), account.caller)
         end
     end
 end
 
 local function first_turns(lane)
-    turns_store()
-    heads_read[lane] = heads_read[lane] or
-        redis.call('ZRANGE', turns_key(lane), '0', '1', 'WITHSCORES')
+    if not heads_read[lane] then
+        turns_store()
+        heads_read[lane] = redis.call('ZRANGE', turns_key(lane), '0', '1', 'WITHSCORES')
+    end
     return heads_read[lane]
 end
 
@@ -85,6 +85,11 @@ end
 local function account_charge(class, caller, used_ms, running)
     local account = account_add(account_find(class, caller), used_ms, running)
     turns_owed[account] = true
+    for _, lane in ipairs(members(lanes_of_key(class, caller))) do
+        local head = heads_read[lane]
+        local alone = head and #head == 2 and head[1] == caller
+        heads_read[lane] = alone and {caller, account_turn(account)} or nil
+    end
     at_end(account.key, account_store, account)
 end
 
