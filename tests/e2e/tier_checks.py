@@ -21,7 +21,9 @@ if seconds := int(input()):
 
 def start(stack, tier, settings=None, **worker):
     """Returns an admin's view of a stack whose policy puts its jobs on the tier."""
-    return stack.whole({**tier_setup.settings(tier, stack.folder), **(settings or {})}, **worker)
+    # A stall of the host must not cost a lease, since the tests look at a job's first pass.
+    chosen = {"queue.lease_ms": 120_000, **tier_setup.settings(tier, stack.folder)}
+    return stack.whole({**chosen, **(settings or {})}, **worker)
 
 
 def hold_sandbox(api):
