@@ -1,6 +1,6 @@
 #ifndef STOCKADE_CORE_VERSION_H
 #define STOCKADE_CORE_VERSION_H
 
-#define STOCKADE_VERSION "0.1.0"
+#define STOCKADE_VERSION "0.2.0"
 
 #endif
