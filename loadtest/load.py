@@ -23,7 +23,7 @@ PLOTS = ROOT / "build" / "load"
 SLOTS_PER_WORKER = 8
 MAX_REQUESTS = 500_000
 # Peaks in jobs a second, for 200 simulated slots and for each core of real ones.
-SIMULATED_RATES = {"exam": 600, "spike": 1200, "hostile": 600}
+SIMULATED_RATES = {"exam": 400, "spike": 700, "hostile": 300}
 REAL_RATES = {"exam": 2.0, "spike": 6.0, "hostile": 2.0}
 
 

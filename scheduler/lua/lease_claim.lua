@@ -18,10 +18,16 @@ local function assignment(job, share)
         job.starved or 0, job.excerpt_bytes or 0, share}
 end
 
-local function image_of(offers, job)
-    local _, last = string.find(offers, ' ' .. job.tier .. '/' .. job.language .. '@', 1, true)
+-- need is TIER/LANGUAGE.
+local image_of = remembering(function(offers, need)
+    local _, last = string.find(offers, ' ' .. need .. '@', 1, true)
     return last and string.match(offers, '^%S+', last + 1)
-end
+end)
+
+-- A worker with several tiers has "TIER: RUNTIME; TIER: RUNTIME".
+local runtime_of = remembering(function(runtimes, tier)
+    return string.match(runtimes, tier .. ': ([^;]*)') or runtimes
+end)
 
 -- A caller's oldest job may be in another lane than the one that gave them the turn: a requeued
 -- pass waits in the lane of its pinned image.
@@ -60,12 +66,13 @@ local function take(offers)
 end
 
 local function open_lease(job, worker, worker_id, token, until_ms)
-    -- A worker with several tiers has "TIER: RUNTIME; TIER: RUNTIME".
-    local runtime = string.match(worker.runtime, job.tier .. ': ([^;]*)') or worker.runtime
-    job_update(job, {phase = 'leased', token = token, worker = worker_id, runtime = runtime,
-        image = job.image or image_of(worker.offers, job), batches = '0',
-        pass = string.format('%d', job.pass + 1), claimed_ms = NOW, charged_ms = NOW,
-        started_ms = job.started_ms or NOW, blameless = '1'})
+    job.pass = string.format('%d', job.pass + 1)
+    local image = job.image or image_of(worker.offers, job.tier .. '/' .. job.language)
+    -- Not through job_update, since this is on every job's path.
+    redis.call('HSET', job.key, 'phase', 'leased', 'token', token, 'worker', worker_id,
+        'runtime', runtime_of(worker.runtime, job.tier), 'pass', job.pass, 'batches', '0',
+        'claimed_ms', NOW, 'charged_ms', NOW, 'started_ms', job.started_ms or NOW, 'blameless', '1',
+        unpack(image and {'image', image} or {}))
     write_later('ZADD', LEASES, until_ms, job.id)
     write_later('HSET', claims_key(worker_id), token, job.id)
     charge_slot_time(job, 0, 1)

@@ -12,7 +12,7 @@ local request, caller, id, anonymous, once_key, stored_data -- Of the call in ha
 local callers_read = {}
 
 local function payload_key(chunk)
-    return job_key(id, 'payload:' .. chunk)
+    return job_key(id, string.format('payload:%d', chunk))
 end
 
 local function turn_away(reply)

@@ -25,7 +25,7 @@ local function result_ttl_ms(job)
     return math.min(tonumber(ttl_ms), math.max(midnight_ms - NOW_MS, LAST_READ_MS))
 end
 
-local function leave_queue(job, receipt)
+local function leave_queue(job)
     total_add('jobs', -1)
     total_add('bytes', 0 - job.bytes)
     if job.class == 'anonymous' then
@@ -33,12 +33,12 @@ local function leave_queue(job, receipt)
         total_add('anonymous_bytes', 0 - job.bytes)
         redis.call('ZREM', DEADLINES, job.id)
     end
-    allowance_release(PREFIX, job.caller, receipt, ARGV[7] == '1')
+    allowance_release(PREFIX, job.caller, job.receipt, ARGV[7] == '1')
 end
 
 local function expire(job, ttl_ms)
     for chunk = 0, job.chunks - 1 do
-        local payload = job_key(job.id, 'payload:' .. chunk)
+        local payload = job_key(job.id, string.format('payload:%d', chunk))
         if job.retain then
             redis.call('PEXPIRE', payload, ttl_ms)
         else
@@ -48,7 +48,7 @@ local function expire(job, ttl_ms)
     if job.idempotency then
         redis.call('PEXPIRE', idempotency_key(job.caller, job.idempotency), ttl_ms)
     end
-    redis.call('PEXPIRE', job_key(job.id), ttl_ms)
+    redis.call('PEXPIRE', job.key, ttl_ms)
     redis.call('PEXPIRE', job_key(job.id, 'outline'), ttl_ms)
     redis.call('PEXPIRE', job_key(job.id, 'evidence'), ttl_ms)
 end
@@ -58,19 +58,16 @@ return serve(function()
     if not job then
         return repeated and NOW_MS or 0
     end
-    local ttl_ms, changes = result_ttl_ms(job), begin_decision(job)
-    changes.phase, changes.verdict, changes.finished_ms = 'done', ARGV[6], NOW
-    changes.todo, changes.starved, changes.receipt = false, false, false
-    local receipt, webhook = job.receipt, job.webhook
-    changes.webhook = webhook and 'sent'
-    job_update(job, changes)
-    if webhook then
-        webhook_add(job.id, webhook, ARGV[9], ARGV[10], NOW_MS + ttl_ms)
+    local ttl_ms = result_ttl_ms(job)
+    store_decision(job, {'receipt'}, 'phase', 'done', 'verdict', ARGV[6], 'finished_ms', NOW)
+    if job.webhook then
+        webhook_add(job.id, job.webhook, ARGV[9], ARGV[10], NOW_MS + ttl_ms)
+        job_update(job, {webhook = 'sent'})
     end
     if ARGV[8] ~= '' then
         redis.call('SET', job_key(job.id, 'outline'), ARGV[8])
     end
-    leave_queue(job, receipt)
+    leave_queue(job)
     if job.has_blobs then
         count_work(WORK_PER_ID_BYTE * redis.call('STRLEN', job_key(job.id, 'blobs')))
     end

@@ -8,8 +8,8 @@ local job, repeated = undecided_job({'phase', 'step', 'stop', 'format', 'class',
 if not job then
     return repeated and 1 or 0
 end
-local changes = begin_decision(job)
-changes.round, changes.todo, changes.starved = ARGV[6], ARGV[7], ARGV[8] == '1' and 1
+store_decision(job, {})
+local changes = {round = ARGV[6], todo = ARGV[7], starved = ARGV[8] == '1' and 1}
 if job.stop then -- It was asked to stop while the scheduler decided.
     hand_to_scheduler(job, changes)
 else

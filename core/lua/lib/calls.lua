@@ -20,29 +20,43 @@ local function at_end(name, act, subject)
 end
 
 local function send_joined(words)
-    if #words > words.head then
-        redis.call(unpack(words))
-    end
-    for i = #words, words.head + 1, -1 do
-        words[i] = nil
+    local count = words.count
+    words.count, words.due = words.head, false
+    if count > words.head then
+        redis.call(unpack(words, 1, count))
     end
 end
 
 -- Adds one or two words to a command that is sent at the end. Nothing may read its key until then.
 -- key is nil for a command that takes a list of keys.
 local function write_later(command, key, first, second)
-    local name = key and command .. key or command
-    local words = joined[name]
+    local by_key = joined[command] or {}
+    local words = by_key[key or command]
     if not words then
-        words = {command, key, head = key and 2 or 1}
-        joined[name] = words
+        words = {command, key, head = key and 2 or 1, count = key and 2 or 1}
+        joined[command], by_key[key or command] = by_key, words
     end
-    local count = #words
+    local count = words.count
     words[count + 1], words[count + 2] = first, second
+    words.count = count + (second and 2 or 1)
     if count > MAX_JOINED_WORDS then
         send_joined(words)
+    elseif not words.due then
+        words.due = true
+        at_end(words, send_joined, words)
     end
-    at_end(name, send_joined, words)
+end
+
+-- Returns a function like make, of two arguments, which calls make once for each pair.
+local function remembering(make)
+    local made = {}
+    return function(first, second)
+        local by_second = made[first] or {}
+        if not by_second[second] then
+            made[first], by_second[second] = by_second, make(first, second)
+        end
+        return by_second[second]
+    end
 end
 
 local function failure_reply(failure)

@@ -65,18 +65,21 @@ local function job_load(id)
 end
 
 local READ_ON_DEMAND = {__index = function(job, name)
-    job[name] = redis.call('HGET', job_key(job.id), name)
+    job[name] = redis.call('HGET', job.key, name)
     return job[name]
 end}
 
 -- Like job_load, and cheaper. It reads the fields that are named, of which the first is in every
 -- record, and any other when that is used. A missing field is false.
 local function job_load_some(id, names)
-    local values = redis.call('HMGET', job_key(id), unpack(names))
+    local key = JOBS .. id
+    local values = redis.call('HMGET', key, unpack(names))
     if not values[1] then
         return nil
     end
-    local job = {id = id}
+    -- The nils make room for 32 fields at once. Growing a table is slow.
+    local job = {id = id, key = key, a = nil, b = nil, c = nil, d = nil, e = nil, f = nil, g = nil,
+        h = nil, i = nil, j = nil, k = nil, l = nil, m = nil, n = nil, o = nil}
     for i = 1, #names do
         job[names[i]] = values[i]
     end
@@ -117,7 +120,7 @@ local function job_update(job, changes)
             job[name] = value
         end
     end
-    local key = job_key(job.id)
+    local key = job.key or job_key(job.id)
     if set > 0 then
         redis.call('HSET', key, unpack(fields_set, 1, set))
     end

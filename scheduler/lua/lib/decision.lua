@@ -16,12 +16,14 @@ local function undecided_job(names)
     return job
 end
 
--- Returns the changes to the record that every decision makes, for the caller to add to and store.
-local function begin_decision(job)
-    write_later('UNLINK', nil, job_key(job.id, 'marks'))
+-- Stores the decision, with further names and values, and removes the pass's fields and those in
+-- also_forget. The table stays as it was: job_update is too slow for every job's path.
+local function store_decision(job, also_forget, ...)
+    redis.call('HSET', job.key, 'step', string.format('%d', job.step + 1),
+        'decided_by', string.match(ARGV[3], '^[^@]*'), 'progress', ARGV[4], 'settled', ARGV[5], ...)
+    redis.call('HDEL', job.key, 'ended', 'message', 'wall_ms', 'warm', 'blameless',
+        'evidence_sha256', 'batches', 'worker', 'runtime', 'claimed_ms', 'charged_ms',
+        'manifest_sha256', 'todo', 'starved', unpack(also_forget))
+    write_later('UNLINK', nil, job.key .. ':marks')
     write_later('ZREM', DUE, job.id)
-    return {step = job.step + 1, decided_by = string.match(ARGV[3], '^[^@]*'), progress = ARGV[4],
-        settled = ARGV[5], ended = false, message = false, wall_ms = false, warm = false,
-        blameless = false, evidence_sha256 = false, batches = false, worker = false,
-        runtime = false, claimed_ms = false, charged_ms = false, manifest_sha256 = false}
 end

@@ -14,28 +14,24 @@ local function turns_key(lane)
     return PREFIX .. 'queue:turns:' .. lane
 end
 
-local function lanes_of_key(class, caller)
+local lanes_of_key = remembering(function(class, caller)
     return PREFIX .. 'queue:lanes-of:' .. class .. ':' .. caller
-end
+end)
 
 local function account_key(class, caller)
     return PREFIX .. 'queue:account:' .. class .. ':' .. caller
 end
 
-local accounts = {} -- Those that this run has read, by key.
 local turns_owed = {} -- The accounts whose turns are not in their lanes yet.
 local heads_read = {} -- The first two callers of a lane, and their turns.
 
-local function account_find(class, caller)
+-- The account as this run has left it.
+local account_find = remembering(function(class, caller)
     local key = account_key(class, caller)
-    if not accounts[key] then
-        local stored = redis.call('HMGET', key, 'used_ms', 'at_ms', 'running')
-        accounts[key] = {key = key, class = class, caller = caller,
-            used_ms = tonumber(stored[1]) or 0, at_ms = tonumber(stored[2]) or 0,
-            running = tonumber(stored[3]) or 0}
-    end
-    return accounts[key]
-end
+    local stored = redis.call('HMGET', key, 'used_ms', 'at_ms', 'running')
+    return {key = key, class = class, caller = caller, used_ms = tonumber(stored[1]) or 0,
+        at_ms = tonumber(stored[2]) or 0, running = tonumber(stored[3]) or 0}
+end)
 
 -- Returns a copy, which may be changed.
 local function account_load(class, caller)

@@ -3,9 +3,9 @@
 -- words. Workers with one profile block on one bell.
 --include scheduler/lua/lib/fairness.lua
 
-local function waiting_key(lane, caller)
+local waiting_key = remembering(function(lane, caller)
     return PREFIX .. 'queue:waiting:' .. lane .. ':' .. caller
-end
+end)
 
 local function bell_key(profile)
     return PREFIX .. 'fleet:bell:' .. profile
