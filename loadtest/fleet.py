@@ -61,5 +61,5 @@ class Fleet:
 
     def redis_bytes(self) -> int:
         """What the data takes, without the buffers of clients and of the append-only file."""
-        return int(self.stack.redis.info("memory")["used_memory"]) - sum(
-            self.stack.redis.memory_stats()[part] for part in ("clients.normal", "aof.buffer"))
+        stats = self.stack.redis.memory_stats()
+        return int(stats["total.allocated"] - stats["clients.normal"] - stats["aof.buffer"])
