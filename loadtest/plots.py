@@ -42,8 +42,9 @@ def draw_latencies(axes: Any, outcomes: list[Outcome], end_s: float) -> None:
                        for step in range(STEPS)],
                       style, marker=".", color=f"C{number}", label=f"{group}, p{percent}")
     axes.set(xlabel="seconds", ylabel="ms to the result, by planned time", yscale="log")
-    axes.set_yticks([tick for power in range(7) for tick in (10**power, 3 * 10**power)
-                     if axes.get_ylim()[0] <= tick <= axes.get_ylim()[1]] or axes.get_ylim())
+    low, high = axes.get_ylim()
+    ticks = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
+    axes.set_yticks([tick for tick in ticks if low / 2.5 < tick < high * 2.5])
     axes.minorticks_off()
     axes.yaxis.set_major_formatter("{x:,.0f}")
 
