@@ -37,7 +37,9 @@ export_image() {
         refuse "the image $id has changed since it was built, or an earlier version built it." \
             "Run: sudo stockade image build $id"
     scratch=$(mktemp -- "$file.XXXXXX" 2>/dev/null) || refuse "cannot write beside ${file@Q}"
-    tar --create --numeric-owner --sort=name -C "$store/$id" "${members[@]}" | gzip -1 >"$scratch"
+    # Status 1 says that a file's inode changed, as it does when another build links to it.
+    { tar --create --numeric-owner --sort=name --warning=no-file-changed -C "$store/$id" \
+        "${members[@]}" || (($? == 1)); } | gzip -1 >"$scratch"
     chmod 644 -- "$scratch"
     mv --no-clobber -T -- "$scratch" "$file"
     [[ ! -e $scratch ]] || refuse "${file@Q} is there already"

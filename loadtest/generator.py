@@ -7,7 +7,7 @@ import asyncio
 from dataclasses import dataclass
 from typing import Literal
 
-from client import Client
+from connections import Client
 from fleet import MAX_OPEN, echoes
 from rig import Json
 from scenarios import Request

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import plots
-from client import with_key
+from connections import with_key
 from figures import Figure, percentile
 from fleet import Fleet
 from generator import Outcome, generate

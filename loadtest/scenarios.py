@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from client import from_address
+from connections import from_address
 from fleet import echo_job
 from rig import Json
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 
-from client import Client, with_key
+from connections import Client, with_key
 from figures import Figure, ratios
 from fleet import Fleet, echo_job, echoes
 from idle import cpu_seconds

@@ -11,7 +11,7 @@ from stack import PREFIX, ROOT, wait_for
 
 sys.path.append(str(ROOT / "loadtest"))
 import scenarios  # noqa: E402
-from client import from_address, with_key  # noqa: E402
+from connections import from_address, with_key  # noqa: E402
 from fleet import SIMULATED_WORKERS, Fleet, echo_job, echoes  # noqa: E402
 from generator import generate  # noqa: E402
 from load import Run, start_fleet, summarize  # noqa: E402
