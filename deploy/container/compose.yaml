@@ -21,7 +21,7 @@ services:
     image: stockade:latest
     restart: unless-stopped
     user: redis
-    entrypoint: [sh, -c, 'echo "requirepass $$PASSWORD" | exec redis-server - --appendonly yes --dir /var/lib/redis']
+    entrypoint: [sh, -c, 'echo "requirepass $$PASSWORD" | exec redis-server - --appendonly yes --hash-max-listpack-value 1024 --dir /var/lib/redis']
     command: []
     environment:
       PASSWORD: ${REDIS_PASSWORD}

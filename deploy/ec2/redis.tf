@@ -15,6 +15,12 @@ resource "aws_elasticache_parameter_group" "queue" {
     name  = "maxmemory-policy"
     value = "noeviction"
   }
+
+  # Keeps a job's record in Redis's compact form.
+  parameter {
+    name  = "hash-max-listpack-value"
+    value = "1024"
+  }
 }
 
 resource "aws_elasticache_user" "role" {
