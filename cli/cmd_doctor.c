@@ -166,7 +166,7 @@ static void check_installed_redis(struct doctor *doctor)
     if (!program)
         report(doctor, FAULT, "redis",
                "there is no redis-server in PATH. On Debian 12, run: sudo "
-               "scripts/setup.sh run. For a fleet's Redis, give --redis URL.");
+               "apt install redis-server. For a fleet's Redis, give --redis URL.");
     else if (executable_version(program, &text, &err) < 0)
         report(doctor, FAULT, "redis", "%s. Install it again.", err.text);
     else

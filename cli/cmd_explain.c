@@ -25,6 +25,9 @@ static int run(const struct invocation *call)
     AUTO_JSON json_t *job = NULL;
     AUTO_JSON json_t *answer = NULL;
     struct error err = {0};
+    if (client_url(call) && *config_text(call->config, "policy.file"))
+        return command_fail(EXIT_USAGE, "a running service answers by its own policy. To try "
+                                        "policy.file, give neither --url nor STOCKADE_URL");
     if (read_job(call->operands.items[0], &job, &err) < 0)
         return command_fail(EXIT_USAGE, "%s", err.text);
     const char *languages[] = {json_text_at(job, "language"),

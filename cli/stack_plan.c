@@ -95,9 +95,10 @@ int stack_plan_make(struct stack_plan *plan, const struct config *config, const 
                          temporary ? ", or name a service with --url or STOCKADE_URL" : "");
     plan->redis_server = find_redis_server(&plan->arena);
     if (!plan->redis_server)
-        return error_set(err, ENOENT,
-                         "there is no redis-server in PATH. On Debian 12, run: sudo "
-                         "scripts/setup.sh run. Elsewhere, install Redis 7 or newer, or Valkey");
+        return error_set(
+            err, ENOENT,
+            "there is no redis-server in PATH. On Debian 12, run: sudo "
+            "apt install redis-server. Elsewhere, install Redis 7 or newer, or Valkey");
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         return error_system(err, errno, "cannot find this program through /proc/self/exe");

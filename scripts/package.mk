@@ -16,6 +16,7 @@ install: all
 		"$(share)/man/man1" "$(share)/doc/stockade"
 	@install $(BUILD)/stockade $(BUILD)/stockade-guest "$(home)"
 	@install scripts/microvm-kernel.sh "$(home)"
+	@install -D scripts/conda.sh "$(home)/scripts/conda.sh"
 	@ln -sf ../lib/stockade/stockade "$(DESTDIR)$(PREFIX)/bin/stockade"
 	@ln -sfn /var/cache/stockade/images "$(home)/images"
 	@$(call copy_tree,-C images .,"$(home)/recipes")

@@ -9,7 +9,8 @@
 enum { RELEASE_DIGITS = 8 };
 
 static const char install_advice[] =
-    "On Debian 12, run: sudo scripts/setup.sh run. Elsewhere, install gVisor or set worker.runsc";
+    "On Debian 12, install runsc from bookworm-backports (in a checkout: sudo scripts/setup.sh "
+    "run). Elsewhere, install gVisor or set worker.runsc";
 
 uint32_t runsc_parse_release(const char *version_text)
 {

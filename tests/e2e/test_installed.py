@@ -77,6 +77,13 @@ def test_the_units_and_the_man_page_name_what_exists(root):
     assert ".SS stockade key revoke\n" in page and r"\-\-digest" in page
 
 
+def test_the_recipes_find_the_scripts_that_they_call(root):
+    recipes = root / "opt/s/lib/stockade/recipes"
+    called = [name for recipe in recipes.glob("*/recipe.sh")
+              for name in re.findall(r'"\$recipes/([^"$]+)"', recipe.read_text())]
+    assert called and [name for name in called if not (recipes / name).exists()] == []
+
+
 @pytest.mark.parametrize("typed, offered", [
     ("gr", "grade"), ("image ex", "export"), ("image import a --di", "--digest"),
     ("--config x key rev", "revoke"), ("worker --set worker.slo", "worker.slots="),

@@ -65,6 +65,8 @@ def test_the_command_explains_for_free(admin):
     user = admin.new_caller("ada", overrides={"daily": 0})
     done = stockade("explain", ROOT / "examples/policy/job.json", env=user.env)
     assert (done.returncode, json.loads(done.stdout)["rule"]["name"]) == (0, "students")
+    mixed = stockade("explain", "-", "--set", "policy.file=other.yaml", env=user.env)
+    assert mixed.returncode == 2 and "its own policy" in mixed.stderr
     done = stockade("explain", "-", stdin=json.dumps(job("", "c")), env=user.env)
     assert (done.returncode, json.loads(done.stdout)["fallback"]) == (1, "error")
     assert not [one for one in admin.process.events("policy_refusal") if "ada" in one["who"]]
