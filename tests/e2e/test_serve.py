@@ -143,7 +143,7 @@ def test_a_folder_of_another_format_is_left_alone(tmp_path, text, message):
 
 
 @pytest.mark.parametrize("env, code, advice", [
-    ({"PATH": "/nonexistent"}, 3, "no redis-server in PATH. On Debian 12, run: sudo scripts/setup"),
+    ({"PATH": "/nonexistent"}, 3, "no redis-server in PATH. On Debian 12, run: sudo apt install"),
     ({"STOCKADE_WORKER_RUNSC": "/nonexistent"}, 3, "sudo scripts/setup.sh run"),
     ({"STOCKADE_WORKER_IMAGES": "/nonexistent"}, 3, "sudo stockade image build"),
     ({"STOCKADE_BROKER_LISTEN": "127.0.0.1:port"}, 2, "cannot start the broker: broker.listen"),
