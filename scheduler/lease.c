@@ -8,7 +8,11 @@
 #include "scheduler/records.h"
 #include "scheduler/timer.h"
 
-enum { BATCH_BYTES = 256 * 1024, MAX_FAILURES = 12 };
+enum {
+    BATCH_BYTES = 256 * 1024,
+    MAX_FAILURES = 12,
+    POST_EVERY_MS = 50, /* A call costs Redis far more than a test's record does. */
+};
 enum {
     AT_JOB = 1,
     AT_ROUND,
@@ -143,6 +147,18 @@ static void store_next(struct lease *lease)
                  stored_cb, lease);
 }
 
+/* Tests that settle in quick succession go together. A full batch waits for nothing. */
+static void post_when_due(struct lease *lease)
+{
+    uint64_t now_ms = clock_ms();
+    if (STAILQ_FIRST(&lease->batches) == lease->open_batch && now_ms < lease->post_due_ms) {
+        timer_start(lease->step, lease->post_due_ms - now_ms);
+        return;
+    }
+    lease->post_due_ms = now_ms + POST_EVERY_MS;
+    store_next(lease);
+}
+
 static int read_job(struct lease *lease, struct error *err)
 {
     struct assignment *assignment = &lease->assignment;
@@ -216,8 +232,10 @@ static void step_cb(evutil_socket_t fd, short what, void *arg)
     } else if (lease->closed && !running) {
         lease_free(lease);
         claimer_wake(claimer);
-    } else if (!lease->closed && (!running || !STAILQ_EMPTY(&lease->batches))) {
+    } else if (!lease->closed && !running) {
         store_next(lease);
+    } else if (!lease->closed && !STAILQ_EMPTY(&lease->batches)) {
+        post_when_due(lease);
     }
 }
 

@@ -80,7 +80,7 @@ struct lease {
 
     STAILQ_HEAD(, batch) batches;
     struct batch *open_batch; /* The last of them, unless that is sealed. */
-    uint64_t sealed_batches;
+    uint64_t sealed_batches, post_due_ms;
     struct hasher *hasher;
     enum ended ended;
     const char *message;

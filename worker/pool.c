@@ -287,7 +287,7 @@ static void refill_cb(evutil_socket_t fd, short what, void *arg)
         return;
     }
     struct shelf *shelf = neediest(pool);
-    if (shelf && pool->counts.booting < host_slots(pool->host) && make_room(pool, shelf)) {
+    if (shelf && pool->counts.booting < 2 * host_slots(pool->host) && make_room(pool, shelf)) {
         boot(shelf, false);
         schedule_refill(pool);
     }
