@@ -13,7 +13,7 @@ piston:
   aliases: [js, node-js, node-javascript]
 run:
   command: [/usr/bin/node, "--max-old-space-size={memory_mb}", --stack-size=64000,
-            --v8-pool-size=1, "{entry}"]
+            --v8-pool-size=1, --snapshot-blob=/opt/stockade/node.snapshot, "{entry}"]
   overhead_mb: 64
   overhead_ms: 400
   processes: 64
@@ -21,4 +21,5 @@ run:
 shared:
   command: [/usr/bin/node, "--max-old-space-size={memory_mb}", --max-semi-space-size=4,
             --stack-size=64000, --v8-pool-size=1, --disallow-code-generation-from-strings,
-            --experimental-vm-modules, --no-warnings, /opt/stockade/harness.js, "{entry}"]
+            --experimental-vm-modules, --no-warnings, --snapshot-blob=/opt/stockade/node.snapshot,
+            /opt/stockade/harness.js, "{entry}"]
