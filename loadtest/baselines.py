@@ -78,12 +78,16 @@ def in_bubblewrap(body: Json, folder: Path) -> Run:
     return Run([*bubblewrap(body["language"], folder), *write_source(body, folder)], body)
 
 
-def in_runsc(body: Json, folder: Path) -> Run:
-    """A bare `runsc run` on the image's folder."""
-    words = write_source(body, folder / "job")
+def runsc(language: str, folder: Path, words: Sequence[str], packed: bool = False) -> list[str]:
+    """A bare `runsc run` in /job, which is folder/job. Its root is the image's folder, or, if
+    packed, the EROFS file that a worker uses."""
+    image = IMAGES / language
+    erofs = {"dev.gvisor.spec.rootfs.type": "erofs",
+             "dev.gvisor.spec.rootfs.source": str(image / "rootfs.erofs")}
     (folder / "config.json").write_text(json.dumps({
         "ociVersion": "1.0.2",
-        "root": {"path": str(IMAGES / body["language"] / "rootfs"), "readonly": True},
+        "root": {"path": str(image / "rootfs"), "readonly": True},
+        "annotations": erofs if packed else {},
         "process": {"args": words, "cwd": "/job", "env": [f"PATH={PATH}"],
                     "user": {"uid": 1002, "gid": 1002}},
         "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
@@ -93,9 +97,13 @@ def in_runsc(body: Json, folder: Path) -> Run:
                                  for kind in ("pid", "network", "ipc", "uts", "mount")]},
     }))
     # In a mount namespace of its own, runsc can leave no mount on the host.
-    return Run(["unshare", "--mount", "runsc", "--root", str(folder / "state"),
-                "--platform=systrap", "--overlay2=none", "--network=none", "--ignore-cgroups",
-                "run", "--bundle", str(folder), uuid.uuid4().hex[:12]], body)
+    return ["unshare", "--mount", "runsc", "--root", str(folder / "state"), "--platform=systrap",
+            "--overlay2=none", "--network=none", "--ignore-cgroups", "run", "--bundle", str(folder),
+            uuid.uuid4().hex[:12]]
+
+
+def in_runsc(body: Json, folder: Path) -> Run:
+    return Run(runsc(body["language"], folder, write_source(body, folder / "job")), body)
 
 
 def runs_per_second(runs: Sequence[Run]) -> float:

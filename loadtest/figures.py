@@ -42,5 +42,5 @@ class Figure:
     def __str__(self) -> str:
         values = self.values
         spread = f"{number(min(values))} to {number(max(values))}, n={len(values)}"
-        return (f"  {self.name:48} {number(statistics.median(values)):>7} {self.unit:12}"
+        return (f"  {self.name:48} {number(statistics.median(values)):>7} {self.unit:13}"
                 f"{spread if len(values) > 1 else '':25} {self.target()}").rstrip()

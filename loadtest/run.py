@@ -13,6 +13,7 @@ import cached_examples
 import classroom
 import compiled
 import fairness
+import floor
 import functions
 import idle
 import interpreted
@@ -28,7 +29,7 @@ from rig import CORES, WrongResult
 
 BENCHMARKS = {module.__name__: module for module in (
     compiled, interpreted, functions, latency, singles, native, overhead, idle, recovery,
-    fairness, cached_examples, classroom, tiers, backlog, throughput, load)}
+    floor, fairness, cached_examples, classroom, tiers, backlog, throughput, load)}
 
 
 def run(name: str, quick: bool) -> bool:

@@ -129,7 +129,7 @@ docs-settings: $(BUILD)/stockade
 
 # ONLY="NAME..." picks among the benchmarks, and QUICK=1 runs their small sizes.
 .PHONY: bench bench-public bench-classroom
-bench: BENCHMARKS := compiled interpreted functions latency singles native overhead idle recovery
+bench: BENCHMARKS := compiled interpreted functions latency singles native overhead idle recovery floor
 bench-public: BENCHMARKS := fairness cached_examples
 bench-classroom: BENCHMARKS := classroom
 bench bench-public bench-classroom:
@@ -138,7 +138,9 @@ bench bench-public bench-classroom:
 	@images/build.sh
 	@$(PYTHON) loadtest/run.py $(if $(QUICK),--quick) $(or $(ONLY),$(BENCHMARKS))
 
-all: $(BUILD)/simulated-workers
+all: $(BUILD)/simulated-workers $(BUILD)/repeat
+$(BUILD)/repeat: $(BUILD)/loadtest/repeat.o
+	@$(CC) $(LINK_FLAGS) -o $@ $^
 $(BUILD)/simulated-workers: $(BUILD)/loadtest/simulated_workers.o $(LIBRARY)
 	@$(CC) $(LINK_FLAGS) -o $@ $^ $(LIBS)
 -include $(BUILD)/loadtest/simulated_workers.d

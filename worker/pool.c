@@ -13,6 +13,7 @@
 enum {
     FAILURES_FOR_TROUBLE = 3,
     REFILL_DELAY_MS = 5, /* Lets the job that caused a refill get going first. */
+    BOOTS_PER_SLOT = 2,  /* A boot spends a third of its time waiting. */
     FIRST_RETRY_MS = 250,
     LAST_RETRY_MS = 4000,
 };
@@ -287,7 +288,8 @@ static void refill_cb(evutil_socket_t fd, short what, void *arg)
         return;
     }
     struct shelf *shelf = neediest(pool);
-    if (shelf && pool->counts.booting < 2 * host_slots(pool->host) && make_room(pool, shelf)) {
+    size_t most_booting = BOOTS_PER_SLOT * host_slots(pool->host);
+    if (shelf && pool->counts.booting < most_booting && make_room(pool, shelf)) {
         boot(shelf, false);
         schedule_refill(pool);
     }

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 
@@ -10,6 +11,8 @@ from stack import PREFIX, job, verdicts, wait_for
 
 NAPPER = "import time; time.sleep(int(input()))"
 LONG = {"wall_ms": 300000}
+POST_EVERY_S = 0.05
+MARK_BYTES = 19
 
 
 @pytest.fixture
@@ -44,6 +47,18 @@ def test_a_worker_that_was_paused_past_its_lease_drops_the_pass_and_works_on(rig
     after = rig.api.run(job("print(len(input()))", stdin=large_input))
     assert after["tests"][0]["stdout"]["text"] == "600000\n"
     assert rig.api.get(job_id) == ended
+
+
+def test_quick_tests_are_posted_together_and_none_waits_for_a_slow_one(rig):
+    source = "def f(spins):\n    while spins:\n        pass\n    sum(range(30000))\n"
+    tests = [{"args": [False]}] * 500 + [{"args": [True]}]
+    started = time.monotonic()
+    job_id = rig.api.submit(job(source, function="f", tests=tests,
+                                limits={**LONG, "cpu_ms": 300000}))
+    wait_for(lambda: rig.redis.strlen(f"{PREFIX}job:{job_id}:marks") == 500 * MARK_BYTES,
+             "all but the endless test")
+    posts = rig.redis.llen(f"{PREFIX}job:{job_id}:evidence")
+    assert 1 <= posts <= 2 + (time.monotonic() - started) / POST_EVERY_S
 
 
 def test_a_pass_goes_on_through_a_restart_of_redis(rig):
