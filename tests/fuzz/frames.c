@@ -1,8 +1,9 @@
-/* What a guest sends: frames, the rules for their order, and a harness's packets. */
+/* What a sandbox sends: frames, the rules for their order, a harness's packets, gVisor's trace. */
 #include <errno.h>
 
 #include "tests/fuzz/fuzz.h"
 #include "worker/dialogue.h"
+#include "worker/effects.h"
 #include "worker/packet.h"
 
 enum { INPUT_BYTES = 100 };
@@ -144,9 +145,24 @@ static void fuzz_packets(struct span input, struct arena *arena)
     REQUIRE(buffers_equal(&whole, &in_pieces));
 }
 
+static void fuzz_trace(struct span input, struct arena *arena)
+{
+    (void)arena;
+    enum { WRAPPING_BYTES = 80 }; /* The names of the lists, and the count of what was omitted. */
+    struct dataset set = {"s", LABEL_CLASSIFIED, "/"};
+    struct effects effects = {.sets = {&set, 1}, .room_bytes = (size_t)take_byte(&input) * 8};
+    while (input.len)
+        effects_add(&effects, take_counted(&input));
+    AUTO_BUFFER struct buffer text = {0};
+    effects_take(&effects, &text);
+    REQUIRE(text.len <= effects.room_bytes + WRAPPING_BYTES);
+    AUTO_JSON json_t *read = json_loadb(buffer_text(&text), text.len, JSON_ALLOW_NUL, NULL);
+    REQUIRE(json_object_size(read) == 4);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct fuzz_mode modes[] = {
-        {'S', fuzz_stream}, {'D', fuzz_dialogue}, {'P', fuzz_packets}, {0}};
+        {'S', fuzz_stream}, {'D', fuzz_dialogue}, {'P', fuzz_packets}, {'T', fuzz_trace}, {0}};
     return fuzz_dispatch(modes, data, size);
 }
