@@ -1,4 +1,4 @@
-"""Node starts from a snapshot that was saved when the image was built. No program may notice."""
+"""Node starts from a snapshot that was saved when the image was built, and must lack nothing."""
 
 import json
 
