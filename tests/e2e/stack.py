@@ -4,6 +4,7 @@ import functools
 import http.client
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -20,6 +21,7 @@ IMAGES = Path(os.environ.get("STOCKADE_IMAGES", "/var/cache/stockade/images"))
 # Two switches for any run: another server, and each role under its own least-privilege user.
 REDIS_SERVER = os.environ.get("TEST_REDIS_SERVER", "redis-server")
 REDIS_USERS = bool(os.environ.get("TEST_REDIS_USERS"))
+SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|:\d+: runtime error: ")
 ROLES = ("broker", "scheduler", "worker")
 PREFIX = "{stockade}:1:"
 PATIENCE = 120
@@ -316,10 +318,13 @@ class Stack:
             self.sweep_after_killed_workers()
         finally:
             codes = [process.stop() for process in reversed(self.processes)]
-            for process in self.processes:
-                if not process.log.name.startswith("redis"):
-                    print(f"--- {process.log.name}\n{process.text()[-3000:]}")
+            logs = {process.log.name: process.text() for process in self.processes
+                    if not process.log.name.startswith("redis")}
+            for name, text in logs.items():
+                print(f"--- {name}\n{text[-3000:]}")
             self.redis.close()
             shutil.rmtree(self.folder)
         crashes = {-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGSYS, -signal.SIGBUS}
         assert not crashes.intersection(codes), f"a role crashed: {codes}"
+        reported = [name for name, text in logs.items() if SANITIZER_REPORT.search(text)]
+        assert not reported, f"a role crashed: a sanitizer reported in {reported}"
