@@ -118,8 +118,8 @@ class Process:
     def stop(self):
         """Asks it to end, and returns its exit code."""
         if self.child.poll() is None:
+            self.child.send_signal(signal.SIGCONT)  # Later, it could hang the leak check at exit.
             self.child.terminate()
-            self.child.send_signal(signal.SIGCONT)
             try:
                 self.child.wait(PATIENCE)
             except subprocess.TimeoutExpired:
