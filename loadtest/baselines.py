@@ -36,12 +36,17 @@ PLAIN = {
 }
 
 
-def require_output(command: Sequence[str], stdin: str, expected: str) -> None:
+def output_of(command: Sequence[str], stdin: str = "") -> str:
     done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=300,
                           check=False)
-    require(done.returncode == 0 and done.stdout == expected,
-            f"the baseline exited with {done.returncode} and printed {done.stdout!r}, not "
-            f"{expected!r}: {done.stderr[-1000:]}")
+    require(done.returncode == 0,
+            f"the baseline exited with {done.returncode}: {done.stderr[-1000:]}")
+    return done.stdout
+
+
+def require_output(command: Sequence[str], stdin: str, expected: str) -> None:
+    printed = output_of(command, stdin)
+    require(printed == expected, f"the baseline printed {printed!r}, not {expected!r}")
 
 
 def bubblewrap(language: str, folder: Path) -> list[str]:

@@ -2,16 +2,15 @@
 
 import shutil
 import statistics
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from baselines import bubblewrap, runsc
+from baselines import bubblewrap, output_of, runsc
 from figures import Figure, ratios
 from programs import submission
-from rig import CORES, ROOT, require
+from rig import CORES, ROOT
 
 # The child ends as a program would, with exit handlers and a last collection.
 FORKS = """import os, sys, time
@@ -44,16 +43,9 @@ def furnish(folder: Path) -> Path:
     return folder
 
 
-def milliseconds(command: list[str]) -> float:
-    done = subprocess.run(command, input="", capture_output=True, text=True, timeout=300,
-                          check=False)
-    require(done.returncode == 0, f"{command} exited with {done.returncode}: {done.stderr[-1000:]}")
-    return float(done.stdout)
-
-
 def side_by_side(commands: list[list[str]]) -> float:
     with ThreadPoolExecutor(len(commands)) as pool:
-        return statistics.mean(pool.map(milliseconds, commands))
+        return statistics.mean(map(float, pool.map(output_of, commands)))
 
 
 def measure(quick: bool) -> Iterator[Figure]:

@@ -4,15 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-static double now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
+#include "core/clock.h"
 
 int main(int argc, char **argv)
 {
@@ -21,7 +15,7 @@ int main(int argc, char **argv)
         fputs("usage: repeat TIMES COMMAND...\n", stderr);
         return 2;
     }
-    double started_ms = now_ms();
+    uint64_t started_us = clock_us();
     for (long i = 0; i < times; i++) {
         pid_t pid = 0;
         int status = 0;
@@ -31,6 +25,6 @@ int main(int argc, char **argv)
             return 1;
         }
     }
-    printf("%f\n", (now_ms() - started_ms) / (double)times);
+    printf("%f\n", (double)(clock_us() - started_us) / 1e3 / (double)times);
     return 0;
 }

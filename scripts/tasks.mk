@@ -139,7 +139,7 @@ bench bench-public bench-classroom:
 	@$(PYTHON) loadtest/run.py $(if $(QUICK),--quick) $(or $(ONLY),$(BENCHMARKS))
 
 all: $(BUILD)/simulated-workers $(BUILD)/repeat
-$(BUILD)/repeat: $(BUILD)/loadtest/repeat.o
+$(BUILD)/repeat: $(BUILD)/loadtest/repeat.o $(BUILD)/core/clock.o
 	@$(CC) $(LINK_FLAGS) -o $@ $^
 $(BUILD)/simulated-workers: $(BUILD)/loadtest/simulated_workers.o $(LIBRARY)
 	@$(CC) $(LINK_FLAGS) -o $@ $^ $(LIBS)

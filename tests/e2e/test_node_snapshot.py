@@ -8,7 +8,7 @@ from stack import io_tests, job, verdicts
 
 # Prints the shape of all that a program can reach, in this process and in a Node started plainly.
 PORTRAIT = """const { builtinModules } = require("module");
-const lines: string[] = [], seen = new Set();
+const lines = [], seen = new Set();
 function walk(path, value, depth) {
     if (Object(value) !== value || seen.has(value) || depth == 0) return;
     seen.add(value);
@@ -50,15 +50,9 @@ console.error(Date.now() - performance.timeOrigin < 60000 && process.uptime() < 
 ROOMY = {"cpu_ms": 10000, "wall_ms": 30000, "memory_mb": 300}
 
 
-@pytest.fixture(scope="module")
-def api(module_stack):
-    return module_stack.whole(languages="javascript,typescript")
-
-
 @pytest.mark.parametrize("language", ["javascript", "typescript"])
 def test_it_is_like_a_node_that_started_plainly(api, language):
-    source = PORTRAIT if language == "typescript" else PORTRAIT.replace(": string[]", "")
-    test = api.run(job(source, language, limits=ROOMY))["tests"][0]
+    test = api.run(job(PORTRAIT, language, limits=ROOMY))["tests"][0]
     assert test["verdict"] == "ok", test
     assert json.loads(test["stdout"]["text"]) == {
         "snapshot": True, "many": True, "added": [], "lost": []}
